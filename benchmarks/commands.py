@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from benchmarks.cohorts import PREDICTORS, simulated_table
-from survutil.data.seer_simulator import write_export
+from survutil.datasets.seer_simulator import write_export
 
 COLUMNS = f"-p time years -p event died -p time_unit years -p predictors {','.join(PREDICTORS)}"
 CHAPTERS = ["cox", "lung", "tcga", "prostate", "esrd", "cohort", "crosscheck"]

@@ -20,11 +20,11 @@ from sksurv.metrics import concordance_index_ipcw
 from benchmarks import stock
 from benchmarks.cohorts import PREDICTORS, simulated_table
 from survutil.data.cohort import Cohort, Source
-from survutil.data.embedded import NCCTG
 from survutil.data.load import build_cohort, load_cohort
 from survutil.data.outcome import single_cause
-from survutil.data.prostate_truth import draw_men
-from survutil.data.tcga import tcga_datasets
+from survutil.datasets.embedded import NCCTG
+from survutil.datasets.prostate_truth import draw_men
+from survutil.datasets.tcga import tcga_datasets
 from survutil.evaluation.metrics import uno_c
 from survutil.models.boosting import ComponentwiseBoosting, TreeBoosting
 from survutil.models.concordance import harrell_c

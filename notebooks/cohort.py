@@ -106,9 +106,9 @@ import pandas as pd
 from lifelines import KaplanMeierFitter
 
 from survutil.data.cohort import Cohort
-from survutil.data.embedded import GBSG, ROTTERDAM
 from survutil.data.outcome import outcome
 from survutil.data.study import load_study
+from survutil.datasets.embedded import GBSG, ROTTERDAM
 from survutil.evaluation.comparison import Evaluation, Prediction
 from survutil.evaluation.cox_checks import linearity
 from survutil.evaluation.explain import sample_rows, shapley

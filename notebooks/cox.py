@@ -67,9 +67,9 @@ import numpy as np
 import pandas as pd
 from lifelines import CoxPHFitter, KaplanMeierFitter
 
-from survutil.data.embedded import ROSSI
 from survutil.data.load import load_cohort
 from survutil.data.outcome import outcome
+from survutil.datasets.embedded import ROSSI
 from survutil.evaluation.cox_checks import predicted_curve, proportional_hazards
 from survutil.evaluation.explain import typical_profile
 from survutil.evaluation.groups import levels, log_rank

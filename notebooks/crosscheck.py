@@ -54,9 +54,9 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.tree import SurvivalTree
 
 from survutil.data.cohort import Cohort, Source
-from survutil.data.embedded import MGUS, NCCTG
 from survutil.data.load import load_cohort
 from survutil.data.outcome import other_cause, outcome, single_cause
+from survutil.datasets.embedded import MGUS, NCCTG
 from survutil.evaluation import calibration, metrics
 from survutil.evaluation.cox_checks import (
     effect_over_time,
@@ -77,6 +77,7 @@ from survutil.evaluation.incidence import (
 from survutil.evaluation.intervals import Estimate, around, over_folds, prediction_range, wilson
 from survutil.evaluation.resampling import Optimism, cross_validate, optimism, validate
 from survutil.evaluation.sample_size import riley
+from survutil.folders import find_book
 from survutil.models.boosting import ComponentwiseBoosting, TreeBoosting
 from survutil.models.concordance import dense_ranks, harrell_c, harrell_se
 from survutil.models.cox import Cox
@@ -89,8 +90,7 @@ from survutil.models.hunting import event_steps
 from survutil.models.hunting_trees import drop, grow
 from survutil.models.linear import lasso_path
 from survutil.models.selection import pca_weights
-from survutil.parallel import seeds, spread
-from survutil.pipeline.sources import find_book
+from survutil.parallel import parallel_map, seeds
 from survutil.report.agreement import Checks
 from survutil.report.results import Results
 
@@ -654,7 +654,7 @@ def one_simulation(draw: int) -> dict[str, bool]:
     }
 
 
-hits = pd.DataFrame(spread(one_simulation, seeds(seed, "coverage", simulations)))
+hits = pd.DataFrame(parallel_map(one_simulation, seeds(seed, "coverage", simulations)))
 names = {
     "observed": "Observed risk",
     "coefficient": "Cox coefficient",
@@ -701,7 +701,7 @@ def corrected_on_noise(draw: int) -> Optimism:
 
 
 on_noise = pd.DataFrame(
-    spread(corrected_on_noise, seeds(seed, "optimism", simulations // 5))
+    parallel_map(corrected_on_noise, seeds(seed, "optimism", simulations // 5))
 ).mean()
 results["optimism"] = on_noise
 checks.agree(

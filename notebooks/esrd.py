@@ -77,10 +77,10 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from survutil.data.analytes import TO_SI
-from survutil.data.clinic import ASSUMPTIONS
-from survutil.data.esrd import esrd_datasets
 from survutil.data.load import load_cohort
+from survutil.datasets.analytes import TO_SI
+from survutil.datasets.clinic import ASSUMPTIONS
+from survutil.datasets.esrd import esrd_datasets
 from survutil.evaluation.comparison import NULL, Evaluation, Prediction
 from survutil.evaluation.explain import sample_rows, shapley
 from survutil.evaluation.groups import subgroup_masks
@@ -91,7 +91,7 @@ from survutil.models.encoding import Encoder
 from survutil.models.ensemble import Ensemble, classifiers, vote_weights
 from survutil.models.selection import las_vegas, pca_weights
 from survutil.models.splits import Split, at_most, random_split
-from survutil.parallel import seeds, spread
+from survutil.parallel import parallel_map, seeds
 from survutil.report import plots
 from survutil.report.attribution import show_attribution
 from survutil.report.checklist import record_sample_size, record_timing
@@ -243,7 +243,7 @@ tasks = [
     *zip(random_splits, seeds(seed, "split fits", splits), strict=True),
     *zip(all_folds[:folds], fold_seeds, strict=False),
 ]
-chances, vote_shares = zip(*spread(fit_published, tasks), strict=True)
+chances, vote_shares = zip(*parallel_map(fit_published, tasks), strict=True)
 on_splits, on_folds = (
     evaluate(random_splits, chances[:splits]),
     evaluate(all_folds[:folds], chances[splits:]),
@@ -410,7 +410,7 @@ def fit_nested(task: tuple[Split, int]) -> tuple[pd.DataFrame, list[str]]:
 
 
 nested_chances, nested_features = zip(
-    *spread(fit_nested, zip(all_folds, fold_seeds, strict=True)), strict=True
+    *parallel_map(fit_nested, zip(all_folds, fold_seeds, strict=True)), strict=True
 )
 evaluation = evaluate(all_folds, nested_chances)
 
@@ -464,7 +464,7 @@ def on_noise(draw: int) -> pd.Series:
 
 shuffles = 2 if quick else 10
 results["noise"] = {
-    **pd.DataFrame(spread(on_noise, seeds(seed, "noise", shuffles))).mean(),
+    **pd.DataFrame(parallel_map(on_noise, seeds(seed, "noise", shuffles))).mean(),
     "shuffles": shuffles,
 }
 

@@ -84,8 +84,8 @@ import pandas as pd
 import seaborn as sns
 
 from survutil.data.cohort import Cohort
-from survutil.data.embedded import NCCTG
 from survutil.data.load import load_cohort
+from survutil.datasets.embedded import NCCTG
 from survutil.evaluation.explain import sample_rows, shapley, typical_profile
 from survutil.evaluation.groups import log_rank, risk_groups, subgroup_masks
 from survutil.evaluation.horizons import choose_horizons
@@ -100,7 +100,7 @@ from survutil.models.hazard import HazardModel
 from survutil.models.hunting import BlindCox, Hunt, HuntedCox, Hunting, hunt
 from survutil.models.linear import Lasso, RankingSVM
 from survutil.models.splits import random_split
-from survutil.parallel import seeds, spread
+from survutil.parallel import parallel_map, seeds
 from survutil.report import plots
 from survutil.report.attribution import profile_panel, show_attribution
 from survutil.report.checklist import record_sample_size, record_timing
@@ -490,7 +490,7 @@ def analyse_split(draw: int) -> dict:
 
 
 draws = seeds(seed, "splits", splits)
-audit = pd.json_normalize(spread(analyse_split, draws))
+audit = pd.json_normalize(parallel_map(analyse_split, draws))
 full = CoxSummary(results, "full", *fit_chosen(cohort))
 
 # %%
@@ -559,7 +559,7 @@ def hunt_split(task: tuple[int, bool]) -> dict:
 
 
 tasks = [(draw, shuffled) for shuffled in (False, True) for draw in seeds(seed, "hunts", hunts)]
-hunted = pd.json_normalize(spread(hunt_split, tasks))
+hunted = pd.json_normalize(parallel_map(hunt_split, tasks))
 real, shuffled = hunted[:hunts], hunted[hunts:]
 
 results["audit.hunts"], panels = hunts, []
@@ -639,7 +639,10 @@ if as_in_paper:
             fit_chosen(cohort.take(random_split(cohort.n, train_fraction, draw).train))[0], draw
         )
 
-    resamples, whole = spread(bootstrap_split, draws[:200]), bootstrap_summary(full.model, seed)
+    resamples, whole = (
+        parallel_map(bootstrap_split, draws[:200]),
+        bootstrap_summary(full.model, seed),
+    )
     shares = (profile.iloc[0] - full.cohort.X.mean()) * full.model.learner_.coef_
     for term in terms:
         results.claim(

@@ -83,12 +83,12 @@ import numpy as np
 import pandas as pd
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-from survutil.data.embedded import BLOOD_STORAGE, GBSG, ROTTERDAM
 from survutil.data.load import load_cohort, load_validation
 from survutil.data.outcome import outcome
-from survutil.data.prostate import load_prostate, simulate_seer
-from survutil.data.prostate_truth import draw_men, multiplier_for, true_incidence
-from survutil.data.seer_simulator import ASSUMPTIONS
+from survutil.datasets.embedded import BLOOD_STORAGE, GBSG, ROTTERDAM
+from survutil.datasets.prostate import load_prostate, simulate_seer
+from survutil.datasets.prostate_truth import draw_men, multiplier_for, true_incidence
+from survutil.datasets.seer_simulator import ASSUMPTIONS
 from survutil.evaluation.comparison import NULL, Prediction
 from survutil.evaluation.groups import subgroup_masks
 from survutil.evaluation.horizons import choose_horizons
@@ -107,7 +107,7 @@ from survutil.models.encoding import Encoder
 from survutil.models.hazard import HazardModel
 from survutil.models.search import Tuned, random_settings
 from survutil.models.splits import random_split
-from survutil.parallel import seeds, spread
+from survutil.parallel import parallel_map, seeds
 from survutil.report import plots
 from survutil.report.checklist import record_sample_size, record_timing
 from survutil.report.curves import curve_panel, survival_curves, time_points
@@ -255,7 +255,7 @@ def try_settings(settings: dict) -> dict:
     }
 
 
-tried = pd.DataFrame(spread(try_settings, random_settings(space, trials, seed))).sort_values(
+tried = pd.DataFrame(parallel_map(try_settings, random_settings(space, trials, seed))).sort_values(
     "test_c", ascending=False, kind="stable"
 )
 results["search"] = {
@@ -436,7 +436,7 @@ def linear_world(task: tuple[int, int]) -> pd.DataFrame:
 tasks = [
     (events, draw) for events in (15, 50, 150) for draw in seeds(seed, f"luck {events}", trainings)
 ]
-worlds = pd.concat(spread(linear_world, tasks)).dropna()
+worlds = pd.concat(parallel_map(linear_world, tasks)).dropna()
 luck = (
     worlds.assign(reached=worlds["gain"] >= paper_gain)
     .groupby(["events", "networks"])
@@ -631,7 +631,7 @@ def at_level(task: tuple[float, int]) -> dict[str, float]:
 
 steps = [0.0, 0.5, 1.0, 2.0]
 by_level = pd.DataFrame(
-    spread(at_level, zip(steps, seeds(seed, "levels", len(steps)), strict=True)), steps
+    parallel_map(at_level, zip(steps, seeds(seed, "levels", len(steps)), strict=True)), steps
 )
 shortfall = by_level.drop(columns="truth").sub(by_level["truth"], axis=0)
 results["keep"] = dict(shortfall.items())

@@ -93,7 +93,7 @@ from sksurv.ensemble import RandomSurvivalForest
 from survutil.data.cohort import Cohort
 from survutil.data.load import load_cohort
 from survutil.data.outcome import outcome, single_cause
-from survutil.data.tcga import tcga_datasets, tcga_table
+from survutil.datasets.tcga import tcga_datasets, tcga_table
 from survutil.errors import InputError
 from survutil.evaluation.explain import Attribution, sample_rows, shapley
 from survutil.evaluation.groups import levels, log_rank, risk_groups, subgroup_masks
@@ -110,7 +110,7 @@ from survutil.models.forest import ForestModel
 from survutil.models.hazard import HazardModel
 from survutil.models.search import Tuned
 from survutil.models.splits import at_most, random_split
-from survutil.parallel import seeds, spread
+from survutil.parallel import parallel_map, seeds
 from survutil.report import plots
 from survutil.report.attribution import show_attribution
 from survutil.report.checklist import record_sample_size, record_timing
@@ -360,7 +360,7 @@ def search(task: tuple[str, int], patients: Cohort = cohort) -> tuple[dict, Tune
 
 
 tasks = [(name, draw) for draw in [seed, *seeds(seed, "searches", searches - 1)] for name in ranges]
-searched = spread(search, tasks)
+searched = parallel_map(search, tasks)
 tuned = {name: model for name, (_, model) in zip(ranges, searched, strict=False)}
 
 # %%
@@ -581,7 +581,7 @@ def analyse_split(task: tuple[int, int]) -> tuple[dict, dict]:
 
 
 outcomes, readings = zip(
-    *spread(analyse_split, enumerate(seeds(seed, "splits", splits))), strict=True
+    *parallel_map(analyse_split, enumerate(seeds(seed, "splits", splits))), strict=True
 )
 audit, overlap = pd.json_normalize(outcomes), (1 - train_fraction) / train_fraction
 
@@ -657,7 +657,7 @@ if paper_cohort:
             without=unconditional[name][0],
         )
     anywhere = []
-    other_searches = spread(lambda name: search((name, seed), with_melanoma)[0], ranges)
+    other_searches = parallel_map(lambda name: search((name, seed), with_melanoma)[0], ranges)
     for (name, space), other in zip(ranges.items(), other_searches, strict=True):
         limits = {
             key.removeprefix("learner__"): (each.low, each.high) for key, each in space.items()

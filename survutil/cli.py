@@ -84,7 +84,7 @@ def _predict(options: Namespace) -> None:
 
 
 def _fetch(_: Namespace) -> None:
-    from survutil.data.fetch import fetch
+    from survutil.datasets.fetch import fetch
 
     fetch()
 
@@ -127,7 +127,8 @@ def _init(options: Namespace) -> None:
 
 
 def _book() -> "Book":
-    from survutil.pipeline.sources import Book, find_book
+    from survutil.folders import find_book
+    from survutil.pipeline.sources import Book
 
     return Book(find_book())
 

@@ -10,7 +10,7 @@ from survutil.evaluation.incidence import nelson_aalen
 from survutil.evaluation.intervals import NOT_ESTIMABLE, Estimate, around
 from survutil.models.cox import Cox
 from survutil.models.encoding import Encoder
-from survutil.parallel import seeds, spread
+from survutil.parallel import parallel_map, seeds
 
 
 def rubin(estimates: np.ndarray, variances: np.ndarray) -> Estimate:
@@ -42,7 +42,7 @@ def imputed_cox(cohort: Cohort, imputations: int, seed: int) -> dict[str, Estima
         imputer.fit(table[np.random.default_rng(draw).integers(len(y), size=len(y))])
         return Cox().fit(imputer.transform(table)[:, :-2] * encoder.scale_, y)
 
-    fits = spread(analyse, seeds(seed, "imputation", imputations))
+    fits = parallel_map(analyse, seeds(seed, "imputation", imputations))
     coef, se, estimable = (
         pd.DataFrame([getattr(fit, name) for fit in fits], columns=encoder.terms_)
         for name in ("coef_", "se_", "estimable_")

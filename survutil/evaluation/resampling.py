@@ -13,7 +13,7 @@ from survutil.evaluation.comparison import NULL, Evaluation, Fold, Prediction
 from survutil.evaluation.incidence import observed_risk
 from survutil.models.concordance import harrell_c
 from survutil.models.splits import Split, k_folds
-from survutil.parallel import seeds, spread
+from survutil.parallel import parallel_map, seeds
 
 FEWEST_EVENTS = 10
 Horizons = Sequence[float | None]
@@ -90,13 +90,15 @@ def cross_validate(
             for name, model in models.items()
         }
 
-    made = spread(run, zip(splits, seeds(seed, "fits", len(splits)), strict=True))
+    made = parallel_map(run, zip(splits, seeds(seed, "fits", len(splits)), strict=True))
     return evaluate_splits(cohort, splits, made, horizons, fixed)
 
 
 def fit_all(models: Mapping[str, Any], cohort: Cohort) -> dict[str, Any]:
     X, y = cohort.X, cohort.y
-    return dict(zip(models, spread(lambda m: clone(m).fit(X, y), models.values()), strict=True))
+    return dict(
+        zip(models, parallel_map(lambda m: clone(m).fit(X, y), models.values()), strict=True)
+    )
 
 
 def validate(
@@ -127,7 +129,7 @@ def bootstrap_refits(
         sample = cohort.take(np.repeat(np.arange(cohort.n), copies))
         return measure(reseeded(model, draw).fit(sample.X, sample.y), sample)
 
-    return np.array(spread(run, seeds(seed, "bootstrap", draws)))
+    return np.array(parallel_map(run, seeds(seed, "bootstrap", draws)))
 
 
 class Optimism(NamedTuple):

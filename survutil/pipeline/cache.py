@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from survutil.data.store import cache_folder
+from survutil.folders import cache_folder
 
 KEPT_DAYS = 30
 

@@ -12,8 +12,9 @@ from threading import Event
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from survutil.data.store import data_folder, fetched_files
+from survutil.datasets.store import fetched_files
 from survutil.errors import InputError
+from survutil.folders import data_folder
 from survutil.pipeline import fingerprints
 from survutil.pipeline.declarations import declared_parameters
 from survutil.pipeline.execution import execute

@@ -10,13 +10,12 @@ from typing import Any, TypedDict
 
 from nbformat import NotebookNode, v4
 
-from survutil.data.store import cache_folder, data_folder
 from survutil.errors import InputError
+from survutil.folders import PACKAGE, cache_folder, data_folder
 from survutil.pipeline import fingerprints
 from survutil.pipeline.failure import BuildError
 from survutil.pipeline.job import Job, tags
 from survutil.pipeline.results import Results, fault
-from survutil.pipeline.sources import PACKAGE
 from survutil.report.channel import FORMAT, MEDIA_TYPE
 
 Outputs = list[dict[str, Any]]

@@ -11,7 +11,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from survutil.pipeline.sources import PACKAGE, WHEEL_BOOK, files_under
+from survutil.folders import PACKAGE, WHEEL_BOOK
+from survutil.pipeline.sources import files_under
 
 
 def digest(value: Any) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 import jupytext
 from nbformat import NotebookNode
 
-from survutil.data.store import data_folder, fetched_files
+from survutil.datasets.store import fetched_files
+from survutil.folders import data_folder
 from survutil.pipeline import fingerprints
 from survutil.pipeline.parameters import Settings, companions
 from survutil.pipeline.sources import Book, read_text

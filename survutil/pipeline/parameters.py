@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from survutil.data.options import Reading
-from survutil.data.store import seer_dictionary
+from survutil.datasets.store import seer_dictionary
 from survutil.errors import InputError
 from survutil.pipeline.declarations import READING, Parameter, choices, declared_parameters
 from survutil.pipeline.notation import as_typed, read_parameter_file, shaped

@@ -1,6 +1,5 @@
 """Where the book's sources are, and what its table of contents names."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -11,24 +10,6 @@ from typing import Any
 import yaml
 
 from survutil.errors import InputError
-
-PACKAGE = Path(__file__).resolve().parents[1]
-WHEEL_BOOK = PACKAGE / "_book"
-
-
-def find_book() -> Path:
-    """The book's root: `SURVUTIL_BOOK`, else this folder or its parent, else the packaged copy."""
-    if named := os.environ.get("SURVUTIL_BOOK"):
-        return Path(named).resolve()
-    for folder in (Path.cwd(), Path.cwd().parent):
-        if (folder / "book" / "claims").is_dir():
-            return folder
-    return packaged_book()
-
-
-def packaged_book() -> Path:
-    """The copy inside a wheel or, with an editable install, the checkout."""
-    return WHEEL_BOOK if WHEEL_BOOK.is_dir() else PACKAGE.parent
 
 
 def files_under(folder: Path) -> list[Path]:

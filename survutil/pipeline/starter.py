@@ -4,8 +4,9 @@ import shutil
 from pathlib import Path
 
 from survutil.errors import InputError
+from survutil.folders import packaged_book
 from survutil.pipeline.output import write_files
-from survutil.pipeline.sources import files_under, packaged_book
+from survutil.pipeline.sources import files_under
 
 _EXTRAS = {
     ".gitignore": "_build/\nruns/\n*.ipynb\n.ipynb_checkpoints/\n",

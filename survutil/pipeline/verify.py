@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from survutil.errors import InputError
+from survutil.folders import WHEEL_BOOK
 from survutil.pipeline import compare
 from survutil.pipeline.declarations import declared_parameters
 from survutil.pipeline.job import Job, make_job
@@ -11,7 +12,7 @@ from survutil.pipeline.output import write_files
 from survutil.pipeline.parameters import Settings, chapter_settings
 from survutil.pipeline.results import Results, as_json, read_folder
 from survutil.pipeline.runner import run_chapters
-from survutil.pipeline.sources import WHEEL_BOOK, Book
+from survutil.pipeline.sources import Book
 
 
 def verify(book: Book, folder: Path | None, files: Sequence[Sequence[str]]) -> bool:

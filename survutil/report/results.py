@@ -6,15 +6,15 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import yaml
 from IPython.display import display
 
 from survutil.data.cohort import Cohort
 from survutil.evaluation.intervals import Estimate
-from survutil.pipeline.sources import find_book
+from survutil.folders import find_book
 from survutil.report.channel import MEDIA_TYPE
 from survutil.report.claims import Claim, Measured, false_alarms, grade, judge
+from survutil.report.entries import entries, plain
 
 DATA_WORDS = {"paper": "the paper's data", "stand-in": "real data"}
 
@@ -45,17 +45,7 @@ class Results:
     def __setitem__(self, key: str, value: Any) -> None:
         """Record a value. Mappings, Series and named tuples spread out under `key`; an
         `Estimate` becomes `key`, `key.low` and `key.high`."""
-        if isinstance(value, Estimate):
-            self.values |= _plain(
-                {key: value.value, f"{key}.low": value.low, f"{key}.high": value.high}
-            )
-        elif hasattr(value, "_asdict"):
-            self[key] = value._asdict() | ({"p": value.p} if hasattr(value, "p") else {})
-        elif isinstance(value, Mapping | pd.Series):
-            for name, each in value.items():
-                self[f"{key}.{name:g}" if isinstance(name, float) else f"{key}.{name}"] = each
-        else:
-            self.values[key] = _plain(value)
+        self.values |= entries(key, value)
 
     def __getitem__(self, key: str) -> Any:
         return self.values[key]
@@ -122,7 +112,7 @@ class Results:
             f"{each['id']}: {each.get('verdict') or each['grade']}" for each in claims + conclusions
         ]
         bundle = {
-            MEDIA_TYPE: _plain(record | {"claims": claims, "conclusions": conclusions}),
+            MEDIA_TYPE: plain(record | {"claims": claims, "conclusions": conclusions}),
             "text/plain": "\n".join([f"{len(self.values)} values recorded", *lines]),
         }
         display(bundle, raw=True)
@@ -150,15 +140,5 @@ class Results:
     def _lacking(self, needs: Mapping[str, Any]) -> str:
         if "data" in needs and self.data[0]["kind"] not in needs["data"]:
             return "needs " + DATA_WORDS["stand-in" if "stand-in" in needs["data"] else "paper"]
-        changed = [k for k, v in needs.items() if k != "data" and _plain(self.settings[k]) != v]
+        changed = [k for k, v in needs.items() if k != "data" and plain(self.settings[k]) != v]
         return f"needs the paper's setting of {', '.join(changed)}" if changed else ""
-
-
-def _plain(value: Any) -> Any:
-    """As strict JSON: what could not be estimated becomes null."""
-    if isinstance(value, Mapping):
-        return {key: _plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple | np.ndarray | pd.Index):
-        return [_plain(each) for each in value]
-    value = value.item() if isinstance(value, np.generic) else value
-    return None if isinstance(value, float) and not math.isfinite(value) else value

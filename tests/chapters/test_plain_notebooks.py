@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from survutil.pipeline.sources import find_book
+from survutil.folders import find_book
 from survutil.report.channel import MEDIA_TYPE
 
 LEARNERS = """random_forest adaboost gradient_boosting svm knn naive_bayes decision_tree mlp

@@ -8,7 +8,6 @@ import pytest
 from cohortfiles import PREDICTORS, assert_holds, read, save, simulated, with_cell
 
 from survutil.data.cohort import Exclusion, Source
-from survutil.data.embedded import BLOOD_STORAGE, GBSG, NCCTG, ROSSI, ROTTERDAM
 from survutil.data.load import (
     Dataset,
     Table,
@@ -19,6 +18,7 @@ from survutil.data.load import (
 )
 from survutil.data.new_patients import read_predictors
 from survutil.data.reading.levels import POOL
+from survutil.datasets.embedded import BLOOD_STORAGE, GBSG, NCCTG, ROSSI, ROTTERDAM
 from survutil.errors import InputError
 
 FRAME = simulated()

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import yaml
 
-from survutil.data.embedded import ROSSI
 from survutil.data.load import load_cohort
+from survutil.datasets.embedded import ROSSI
 from survutil.evaluation.intervals import Estimate
 from survutil.report import results as results_module
 from survutil.report.channel import MEDIA_TYPE

@@ -2,7 +2,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from survutil.data import nhanes, store
+from survutil.datasets import nhanes, store
 
 
 @pytest.fixture

@@ -2,11 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from survutil.data import clinic, nhanes, store
-from survutil.data.analytes import TO_SI
-from survutil.data.esrd import esrd_datasets
 from survutil.data.load import load_cohort
+from survutil.datasets import clinic, nhanes, store
+from survutil.datasets.analytes import TO_SI
+from survutil.datasets.esrd import esrd_datasets
 from survutil.errors import InputError
+from survutil.folders import cache_folder
 
 
 def load(data="auto", seed=1):
@@ -35,7 +36,7 @@ def test_the_cache_is_used_and_cannot_go_stale(dropped_in, empty_store, monkeypa
     with monkeypatch.context() as patch:
         patch.delattr(nhanes, "read_part")
         pd.testing.assert_frame_equal(nhanes.kidney_table().frame, first)
-    (cached,) = store.cache_folder().rglob("*.parquet")
+    (cached,) = cache_folder().rglob("*.parquet")
     cached.write_bytes(b"damaged")
     pd.testing.assert_frame_equal(nhanes.kidney_table().frame, first)
 

@@ -7,8 +7,8 @@ from threading import Thread
 
 import pytest
 
-from survutil.data import store
-from survutil.data.fetch import fetch
+from survutil.datasets import store
+from survutil.datasets.fetch import fetch
 from survutil.errors import InputError
 
 WORKBOOK = b"a made-up workbook" * 100
@@ -108,5 +108,5 @@ def test_a_folder_that_cannot_be_written_is_named(server, empty_store):
 
 
 def test_the_store_imports_no_heavy_library():
-    code = "import sys, survutil.data.store; sys.exit('numpy' in sys.modules)"
+    code = "import sys, survutil.datasets.store; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

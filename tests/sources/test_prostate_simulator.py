@@ -6,8 +6,8 @@ from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import OneHotEncoder
 from sksurv.nonparametric import cumulative_incidence_competing_risks
 
-from survutil.data.prostate import load_prostate, simulate_seer
-from survutil.data.prostate_truth import draw_men, multiplier_for, true_incidence, truth
+from survutil.datasets.prostate import load_prostate, simulate_seer
+from survutil.datasets.prostate_truth import draw_men, multiplier_for, true_incidence, truth
 from survutil.errors import InputError
 
 STATED = {"age": 0.07, "psa": 0.01, "gleason": 0.25, "t_stage": 0.15, "cores": 0.03}

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from survutil.data.prostate import load_prostate
-from survutil.data.seer import read_seer
+from survutil.datasets.prostate import load_prostate
+from survutil.datasets.seer import read_seer
 from survutil.errors import InputError
 
 AGE = "Age recode with single ages and 90+"

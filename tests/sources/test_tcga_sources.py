@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from survutil.data import store
 from survutil.data.load import load_cohort
-from survutil.data.tcga import STAGE_GROUPS, tcga_datasets, tcga_table
+from survutil.datasets import store
+from survutil.datasets.tcga import STAGE_GROUPS, tcga_datasets, tcga_table
 from survutil.errors import InputError
 
 

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from survutil.data.cohort import Cohort, Source
-from survutil.data.embedded import MGUS, NCCTG, ROSSI
 from survutil.data.load import load_cohort
 from survutil.data.outcome import outcome
-from survutil.pipeline.sources import find_book
+from survutil.datasets.embedded import MGUS, NCCTG, ROSSI
+from survutil.folders import find_book
 
 RECORDED = find_book() / "book" / "data"
 

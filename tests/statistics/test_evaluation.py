@@ -24,7 +24,7 @@ from survutil.models.encoding import Encoder
 from survutil.models.forest import ForestModel
 from survutil.models.hazard import HazardModel
 from survutil.models.linear import Lasso, RankingSVM
-from survutil.parallel import seeds, spread
+from survutil.parallel import parallel_map, seeds
 
 SEEDS = range(8)
 
@@ -122,7 +122,7 @@ def test_results_do_not_depend_on_the_workers(simulate, monkeypatch):
         monkeypatch.setenv("LOKY_MAX_CPU_COUNT", workers)
         evaluation = cross_validate(models, cohort, [1.0], folds=3, repeats=2, seed=3)
         scores.append(evaluation.scores("forest", "brier"))
-        assert spread(abs, [-2, 1, -3]) == [2, 1, 3]
+        assert parallel_map(abs, [-2, 1, -3]) == [2, 1, 3]
     assert_array_equal(*scores)
     assert seeds(3, "a", 5)[:2] == seeds(3, "a", 2) != seeds(3, "b", 2)
 

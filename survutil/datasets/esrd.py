@@ -3,9 +3,9 @@
 from functools import partial
 from typing import Any
 
-from survutil.data import clinic, nhanes, store
-from survutil.data.analytes import LABELS
 from survutil.data.load import Dataset
+from survutil.datasets import clinic, nhanes, store
+from survutil.datasets.analytes import LABELS
 
 
 def esrd_datasets(seed: int) -> list[Dataset]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from survutil.data.analytes import ANALYTES, cockcroft_gault
+from survutil.datasets.analytes import ANALYTES, cockcroft_gault
 
 PATIENTS = 1338
 

@@ -1,10 +1,9 @@
-"""Where downloads and derived tables are kept. Light: the pipeline imports it at start."""
+"""The files that `fetch` brings. Light: the pipeline imports it at start."""
 
 import hashlib
-import os
 from pathlib import Path
 
-from platformdirs import user_cache_path
+from survutil.folders import data_folder
 
 WORKBOOK = "TCGA-CDR-SupplementalTableS1.xlsx"
 WORKBOOK_SHA256 = "ea594c0fbb6731477c7ac511fab449ca9c38b0d42d269591ed9f5c4090e75a5a"
@@ -12,16 +11,6 @@ WORKBOOK_SHA256 = "ea594c0fbb6731477c7ac511fab449ca9c38b0d42d269591ed9f5c4090e75
 NHANES_CYCLES = dict(zip("BCDEFGHIJ", range(2001, 2018, 2), strict=True))
 NHANES_PARTS = ("BIOPRO", "CBC", "KIQ_U", "DEMO", "BMX")
 _NAMES_BEFORE_2005 = {"BIOPRO": "L40", "CBC": "L25"}
-
-
-def data_folder() -> Path:
-    """The folder of downloads: `SURVUTIL_DATA`, or else one in the user's cache folder."""
-    return _folder("SURVUTIL_DATA", user_cache_path("survutil") / "data")
-
-
-def cache_folder() -> Path:
-    """The folder of what can be made again: `SURVUTIL_CACHE`, or else the user's cache folder."""
-    return _folder("SURVUTIL_CACHE", user_cache_path("survutil"))
 
 
 def workbook_file() -> Path:
@@ -52,7 +41,3 @@ def seer_dictionary(export: Path) -> Path:
     """Where SEER*Stat puts an export's dictionary, which is as much an input as the export."""
     unzipped = export.with_suffix("") if export.suffix.lower() == ".gz" else export
     return unzipped.parent / f"{unzipped.stem}.dic"
-
-
-def _folder(variable: str, default: Path) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser().absolute()

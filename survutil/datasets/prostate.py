@@ -9,10 +9,10 @@ import pandas as pd
 from survutil.data.cohort import Cohort
 from survutil.data.load import Names, Options, load_cohort
 from survutil.data.options import Reading, as_list
-from survutil.data.prostate_truth import Endpoint, truth
 from survutil.data.reading.words import quote
-from survutil.data.seer import chosen_predictors, read_seer
-from survutil.data.seer_simulator import MEN, write_export
+from survutil.datasets.prostate_truth import Endpoint, truth
+from survutil.datasets.seer import chosen_predictors, read_seer
+from survutil.datasets.seer_simulator import MEN, write_export
 from survutil.errors import InputError
 
 

@@ -8,11 +8,12 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 import pyreadstat
 
-from survutil.data import analytes, store
-from survutil.data.analytes import ANALYTES, cockcroft_gault
 from survutil.data.flow import apply_criteria
 from survutil.data.load import Table
+from survutil.datasets import analytes, store
+from survutil.datasets.analytes import ANALYTES, cockcroft_gault
 from survutil.errors import InputError
+from survutil.folders import cache_folder
 
 FEATURES = [name for name in ANALYTES if name != "cystatin_c"]
 NOTES = (
@@ -92,7 +93,7 @@ def _cached_people() -> pd.DataFrame:
     code = map(Path, [__file__, analytes.__file__, store.__file__])
     for path in (*store.nhanes_files(), *code):
         key.update(path.read_bytes())
-    cached = store.cache_folder() / "tables" / f"nhanes-{key.hexdigest()}.parquet"
+    cached = cache_folder() / "tables" / f"nhanes-{key.hexdigest()}.parquet"
     with suppress(OSError, ValueError):
         return pd.read_parquet(cached)
     people = pd.concat(map(_read_cycle, store.NHANES_CYCLES), ignore_index=True)

@@ -8,11 +8,11 @@ from typing import Literal
 
 import pandas as pd
 
-from survutil.data import store
 from survutil.data.cohort import Kind
 from survutil.data.flow import apply_criteria
 from survutil.data.load import Dataset, Table
 from survutil.data.options import as_list
+from survutil.datasets import store
 from survutil.errors import InputError
 
 Endpoint = Literal["OS", "PFI", "DSS", "DFI"]

@@ -10,8 +10,9 @@ import pooch
 import requests
 from tqdm import tqdm
 
-from survutil.data import nhanes, store
+from survutil.datasets import nhanes, store
 from survutil.errors import InputError
+from survutil.folders import data_folder
 
 WORKBOOK_URL = "https://api.gdc.cancer.gov/data/1b5f413e-a8d1-4d10-92eb-7c4ae739ed81"
 NHANES_URL = "https://wwwn.cdc.gov/Nchs/Data/Nhanes/Public/{year}/DataFiles/{name}"
@@ -38,7 +39,7 @@ def fetch(workbook_url: str = WORKBOOK_URL, nhanes_url: str = NHANES_URL) -> Non
             failures[download] = reason
     if failures:
         raise InputError(_advice(failures, len(downloads)))
-    print(f"All {len(downloads)} files are in {store.data_folder()} ({lacking} fetched now).")
+    print(f"All {len(downloads)} files are in {data_folder()} ({lacking} fetched now).")
 
 
 def _downloads(workbook_url: str, nhanes_url: str) -> list[Download]:
@@ -99,12 +100,12 @@ def _advice(failures: dict[Download, str], total: int) -> str:
     for reason in dict.fromkeys(failures.values()):
         lines.append(f"{reason}:")
         lines += [
-            f"  {download.path.relative_to(store.data_folder())}  {download.url}"
+            f"  {download.path.relative_to(data_folder())}  {download.url}"
             for download in failures
             if failures[download] == reason
         ]
     lines.append(
         "Run `survutil fetch` again, or download them another way and drop them under these "
-        f"names into {store.data_folder()} (SURVUTIL_DATA)."
+        f"names into {data_folder()} (SURVUTIL_DATA)."
     )
     return "\n".join(lines)

@@ -12,8 +12,8 @@ import pandas as pd
 from survutil.data.options import Reading
 from survutil.data.reading.files import read_table
 from survutil.data.reading.words import listing, quote
-from survutil.data.seer_labels import COLUMNS, Column
-from survutil.data.store import seer_dictionary
+from survutil.datasets.seer_labels import COLUMNS, Column
+from survutil.datasets.store import seer_dictionary
 from survutil.errors import InputError
 
 _MOST_LABELS = 100

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from survutil.data import prostate_truth
-from survutil.data.seer_labels import COLUMNS, PATIENT_ID, STAGING
+from survutil.datasets import prostate_truth
+from survutil.datasets.seer_labels import COLUMNS, PATIENT_ID, STAGING
 
 # With the shares below, about 11,600 of these meet the criteria.
 MEN = 15_700

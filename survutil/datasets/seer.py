@@ -10,11 +10,11 @@ from survutil.data.cohort import Cohort, Source
 from survutil.data.flow import apply_criteria
 from survutil.data.load import Names, Options, Table, build_cohort
 from survutil.data.options import Reading, as_list
-from survutil.data.prostate_truth import Endpoint
 from survutil.data.reading.files import file_hash
 from survutil.data.reading.words import listing, quote
-from survutil.data.seer_export import Export
-from survutil.data.seer_labels import AJCC7_YEARS, COLUMNS, PATIENT_ID, STAGING
+from survutil.datasets.prostate_truth import Endpoint
+from survutil.datasets.seer_export import Export
+from survutil.datasets.seer_labels import AJCC7_YEARS, COLUMNS, PATIENT_ID, STAGING
 from survutil.errors import InputError
 
 LABELS = {

@@ -1,0 +1,1 @@
+"""The book's own sources, its simulators, and `fetch`."""
