@@ -42,11 +42,6 @@ def settle(page: str) -> str:
     return _HARMLESS.sub(lambda found: _decoded(found[0]), _VERBATIM.sub(_respelt, page))
 
 
-def spreadsheet_text(text: str) -> str:
-    """A CSV cell. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
 def _respelt(found: re.Match[str]) -> str:
     text = found[0]
     if not _REFERENCE.search(text):

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from survutil.pipeline.escaping import spreadsheet_text
 from survutil.pipeline.results import Results
+from survutil.report.spreadsheet import spreadsheet_text
 
 _COLUMNS = ("kind", "name", "value", "verdict")
 

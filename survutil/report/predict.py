@@ -10,8 +10,8 @@ import pandas as pd
 
 from survutil.data.new_patients import read_predictors
 from survutil.errors import InputError
-from survutil.pipeline.escaping import spreadsheet_text
 from survutil.report.model_file import FORMAT, risks
+from survutil.report.spreadsheet import spreadsheet_text
 
 
 def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]) -> str:
