@@ -12,7 +12,7 @@ import yaml
 from survutil.data.cohort import Cohort, Source
 from survutil.data.options import Reading, as_list
 from survutil.data.reading import levels, limits
-from survutil.data.reading.build import assemble
+from survutil.data.reading.assembly import assemble
 from survutil.data.reading.column import CellError, Column
 from survutil.data.reading.dates import read_dates
 from survutil.data.reading.files import file_hash, read_table

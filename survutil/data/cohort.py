@@ -1,6 +1,6 @@
 """The checked table that every source yields and every chapter takes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
@@ -36,10 +36,16 @@ class Exclusion:
 class Cohort:
     """Patients, their outcome and their predictors.
 
+    Rows are sorted by outcome and then by every column, so that no result depends on the order
+    of a file. `X`, `y`, `groups` and `extra` go row for row. A cohort is never changed in place.
+
     Attributes:
-        X: predictors under their own names, indexed 0..n-1. A column is float or an unordered
+        X: predictors under their own names, shape (n, p). A column is float or an unordered
             categorical of strings whose first level is the reference. Missing values are NaN.
-        y: the array made by `survutil.data.outcome.outcome`.
+            The index is that of the caller's frame, or each row's position in the file, so
+            `pd.Series(risk, cohort.X.index)` joins back. Its labels may repeat.
+        y: a structured array of shape (n,), with the fields `event`, `time` and `competing`.
+        source: the table's name, kind, fingerprint and number of rows.
         exclusions: the steps that led from `source.rows` to `n`, in order.
         labels: words to show for a column. A column with none is shown as written.
         event_name: the event as a noun, for sentences ("death").
@@ -48,6 +54,18 @@ class Cohort:
         extra: columns that were asked for but are not predictors, row for row with `X`.
         notes: sentences about how the data were read, for the page.
         min_cell: smaller counts are hidden and no single patient is drawn; 0 for public data.
+
+    Examples:
+        >>> frame = pd.DataFrame(
+        ...     {"months": [9, 2, 5], "died": [0, 1, 1], "age": [50, 70, 65]}, index=["a", "b", "c"]
+        ... )
+        >>> cohort = su.read_cohort(frame, time="months", event="died", predictors=["age"])
+        >>> cohort.n, cohort.events
+        (3, 2)
+        >>> cohort.exclude(cohort.X["age"] > 68, "Over 68").frame()
+            age  time  event
+        c  65.0   5.0   True
+        a  50.0   9.0  False
     """
 
     X: pd.DataFrame
@@ -77,6 +95,31 @@ class Cohort:
     @property
     def categorical(self) -> list[str]:
         return list(self.X.select_dtypes("category").columns)
+
+    @property
+    def patients(self) -> int:
+        """How many people the `n` rows describe."""
+        return self.n if self.groups is None else len(np.unique(self.groups))
+
+    def frame(self, predictors: Sequence[str] | None = None) -> pd.DataFrame:
+        """The complete cases of these predictors (by default all), as lifelines takes them.
+
+        Numbers stay as they are, and a category becomes an indicator `column=level` for each
+        level after the first. Then come `time` and `event`, in which a competing event is
+        censored. A predictor with one of those two names gains " (predictor)".
+        """
+        complete = self if predictors is None else self.select(list(predictors))
+        complete = complete.complete_cases()
+        terms = {}
+        for name, values in complete.X.items():
+            if values.dtype == "category":
+                for level in values.cat.categories[1:]:
+                    terms[f"{name}={level}"] = (values == level).to_numpy(float)
+            else:
+                term = f"{name} (predictor)" if name in ("time", "event") else str(name)
+                terms[term] = values.to_numpy()
+        ending = {"time": complete.y["time"], "event": complete.y["event"]}
+        return pd.DataFrame(terms | ending, complete.X.index)
 
     def label(self, name: str) -> str:
         """Words for a column, or for a model term written `column=level`."""
@@ -112,10 +155,10 @@ class Cohort:
         at = np.arange(self.n)[np.asarray(rows)]
         return replace(
             self,
-            X=self.X.iloc[at].reset_index(drop=True),
+            X=self.X.iloc[at],
             y=self.y[at],
             groups=None if self.groups is None else self.groups[at],
-            extra=None if self.extra is None else self.extra.iloc[at].reset_index(drop=True),
+            extra=None if self.extra is None else self.extra.iloc[at],
         )
 
     def exclude(self, rows: ArrayLike, reason: str) -> Self:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from survutil.data.cohort import Cohort, Exclusion, Kind, Source
 from survutil.data.options import Reading, as_list
-from survutil.data.reading.build import assemble
+from survutil.data.reading.assembly import assemble
 from survutil.data.reading.files import file_hash, read_table
 from survutil.data.reading.follow_up import DAYS
 from survutil.data.reading.request import Request
@@ -44,7 +44,22 @@ class Dataset:
     Attributes:
         name: what `-p data NAME` takes.
         title: what the page and the results call it.
+        kind: "paper" for a study's own data, "stand-in", "simulated" or "user".
+        table: returns the rows, one for each patient. It is called only when they are needed.
+        time, event, event_value, predictors, reading: defaults for those of `load_cohort`.
+        labels: words to show for each column.
+        event_name, time_unit: nouns for sentences, such as "death" and "days".
+        notes: sentences about the data, for the page.
         available: false while the source still needs `survutil fetch`.
+
+    Examples:
+        >>> rows = pd.DataFrame({"weeks": [6, 9, 13], "relapsed": [1, 0, 1], "dose": [1, 3, 2]})
+        >>> trial = su.Dataset(
+        ...     "trial", "A made-up trial", "simulated", lambda: rows,
+        ...     time="weeks", event="relapsed", predictors=["dose"], event_name="relapse",
+        ... )
+        >>> su.load_cohort("trial", [trial]).event_name
+        'relapse'
     """
 
     name: str
@@ -79,6 +94,46 @@ class _Asked:
         return Request.of(**vars(self))
 
 
+def read_cohort(
+    data: pd.DataFrame | str | Path,
+    *,
+    time: str | None = None,
+    event: str,
+    event_value: Names = None,
+    predictors: Names,
+    **reading: Any,
+) -> Cohort:
+    """Check a frame or a file, with a row for each patient, and return its cohort.
+
+    A frame's numbers, booleans, dates and categories are used as they are, and its text is read
+    as a file's would be. Rows whose outcome is missing are left out and counted in
+    `exclusions`. `X` keeps the frame's index; for a file, it has each row's position from 0.
+
+    Args:
+        data: a DataFrame, or the path of a text, Excel, SPSS, Stata, SAS or Parquet file.
+        time: the column of follow-up times. Leave it out to give `start` and `end` dates.
+        event: the column that says whether the event happened.
+        event_value: the value or values that mean the event, unless they are 1 or true.
+        predictors: the columns to model.
+        **reading: options for reading, such as `id`, `competing`, `categorical` or `missing`.
+
+    Raises:
+        InputError: if the table is faulty, or could be read in two ways.
+
+    Examples:
+        >>> frame = pd.DataFrame(
+        ...     {"months": [9, 2, 5], "status": ["alive", "dead", "dead"], "age": [50, 70, 65]}
+        ... )
+        >>> cohort = su.read_cohort(
+        ...     frame, time="months", event="status", event_value="dead", predictors=["age"]
+        ... )
+        >>> cohort.y["time"].tolist(), cohort.X.index.tolist()
+        ([2.0, 5.0, 9.0], [1, 2, 0])
+    """
+    asked = _Asked(time, event, event_value, predictors, Reading.of(reading), (), binary=False)
+    return _load(data, [], asked, like=None)
+
+
 def load_cohort(
     data: str | Path,
     datasets: Sequence[Dataset],
@@ -95,10 +150,17 @@ def load_cohort(
 
     Args:
         data: "auto" for the first available dataset, a dataset's name, or the path of a file.
+        datasets: the sources that `data` may name.
         time, event, event_value, predictors: None takes a dataset's default. A file has none.
         reading: the options of `Reading`.
         extra: columns for `Cohort.extra`, typed as numbers, dates or categories.
         binary: the outcome is yes/no, with no follow-up.
+
+    Examples:
+        >>> from survutil.datasets.embedded import NCCTG
+        >>> cohort = su.load_cohort("auto", [NCCTG], predictors=["age", "sex"])
+        >>> cohort.X.shape, cohort.events, cohort.time_unit
+        ((228, 2), 165, 'days')
     """
     asked = _Asked(time, event, event_value, predictors, Reading.of(reading), extra, binary)
     return _load(data, datasets, asked, like=None)
@@ -168,9 +230,9 @@ def fingerprint(frame: pd.DataFrame) -> str:
 
 
 def _load(
-    data: str | Path, datasets: Sequence[Dataset], asked: _Asked, like: Cohort | None
+    data: pd.DataFrame | str | Path, datasets: Sequence[Dataset], asked: _Asked, like: Cohort | None
 ) -> Cohort:
-    if dataset := _named(data, datasets):
+    if not isinstance(data, pd.DataFrame) and (dataset := _named(data, datasets)):
         return _load_dataset(dataset, asked, like)
     request = asked.request()
     if not request.predictors:
@@ -179,6 +241,10 @@ def _load(
             "may hold identifiers or later events. `survutil check FILE` lists the columns."
         )
     wanted = request.wanted
+    if isinstance(data, pd.DataFrame):
+        table = from_frame(data, wanted)
+        source = Source("A data frame", "user", fingerprint(table.frame), len(data))
+        return assemble(table, source, request, like)
     table = read_table(data, wanted.required, request.reading, optional=wanted.optional)
     source = Source(Path(data).name, "user", file_hash(data), len(table.frame))
     return assemble(table, source, request, like)
@@ -211,7 +277,8 @@ def _load_dataset(dataset: Dataset, asked: _Asked, like: Cohort | None) -> Cohor
     table = _as_table(dataset.table())
     rows = len(table.frame) + sum(step.removed for step in table.exclusions)
     source = Source(dataset.title, dataset.kind, table.sha256 or fingerprint(table.frame), rows)
-    cohort = _build(table, source, request, like)
+    unnamed = replace(table, frame=table.frame.reset_index(drop=True))
+    cohort = _build(unnamed, source, request, like)
     labels = {name_key(name): label for name, label in dataset.labels.items()}
     names = [*request.predictors, *request.extra]
     own_value = as_list(dataset.event_value) in ([], request.event_value)

@@ -13,7 +13,6 @@ from survutil.data.reading import levels
 from survutil.data.reading.column import Column
 from survutil.data.reading.files import read_table
 from survutil.data.reading.numbers import read_numbers
-from survutil.data.reading.words import position
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +52,6 @@ def read_predictors(
         if levels.POOL in known:
             values[unknown[name]] = levels.POOL
         X[name] = values
-    ids = table.frame.iloc[:, position(options.id, table.header)].tolist() if options.id else None
+    ids = Column.as_written(table, options.id, options).text() if options.id else None
     lines = table.frame.index.to_numpy()
     return NewPatients(pd.DataFrame(X), pd.DataFrame(unknown), lines, ids, table.notes)

@@ -1,7 +1,7 @@
 """The options for reading a cohort file, declared once for every chapter and command."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any, Literal, Self
 
@@ -20,7 +20,7 @@ def as_list(value: Any) -> list[str]:
         return []
     if isinstance(value, str):
         value = split_list(value)
-    items = value if isinstance(value, list | tuple) else [value]
+    items = value if isinstance(value, Iterable) else [value]
     return [str(item).strip() for item in items]
 
 

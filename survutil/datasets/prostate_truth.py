@@ -104,7 +104,7 @@ def truth(
     share = _prostate_share(X) if endpoint == "prostate" else np.ones(len(X))
     # Rounded, so that men of equal risk tie on every processor.
     risk = np.log(hazard * share / baseline).round(10) + np.log(baseline)
-    return pd.DataFrame({"true_risk": risk, "true_hazard": hazard, "true_share": share})
+    return pd.DataFrame({"true_risk": risk, "true_hazard": hazard, "true_share": share}, X.index)
 
 
 def true_incidence(known: pd.DataFrame, horizon: float) -> np.ndarray:

@@ -49,7 +49,7 @@ def read_seer(
     men, criteria = _parse(export, endpoint)
     keep, exclusions = apply_criteria(criteria)
     cohort = build_cohort(
-        Table(men[keep], exclusions, notes=_notes(export)),
+        Table(men.set_axis(export.index)[keep], exclusions, notes=_notes(export)),
         Source(export.name, "user", file_hash(path), len(men)),
         time="months",
         event="dead" if endpoint == "any" else "of_prostate_cancer",

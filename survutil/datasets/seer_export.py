@@ -12,7 +12,7 @@ import pandas as pd
 from survutil.data.options import Reading
 from survutil.data.reading.files import read_table
 from survutil.data.reading.words import listing, quote
-from survutil.datasets.seer_labels import COLUMNS, Column
+from survutil.datasets.seer_labels import COLUMNS, Variable
 from survutil.datasets.store import seer_dictionary
 from survutil.errors import InputError
 
@@ -25,6 +25,7 @@ class Export:
 
     name: str
     frame: pd.DataFrame
+    index: pd.Index
     notes: tuple[str, ...]
     faults: list[str] = field(default_factory=list)
 
@@ -34,7 +35,8 @@ class Export:
             raise InputError(f"{path.name} is the dictionary. Name the data file beside it.")
         names = _names_in_dictionary(seer_dictionary(path), reading.encoding)
         table = read_table(path, (), reading, header=names)
-        export = cls(path.name, table.frame, tuple(table.notes))
+        frame = table.frame.apply(lambda cells: cells.astype("string[pyarrow]").fillna(""))
+        export = cls(path.name, frame, table.index, tuple(table.notes))
         if not any(map(export.has, COLUMNS.values())):
             raise InputError(
                 f"{path.name} has no SEER*Stat header, such as Year of diagnosis. If it was "
@@ -46,7 +48,7 @@ class Export:
                 f"{path.name} holds codes in place of labels. Export it again from SEER*Stat "
                 "with the variable format set to labels."
             )
-        blank = table.frame.iloc[:, -1] == ""
+        blank = frame.iloc[:, -1] == ""
         if blank.iloc[-1] and blank.sum() == 1 < len(blank):
             raise InputError(
                 f"{path.name} looks cut short: only its last row lacks the last cell. If the file "
@@ -54,13 +56,13 @@ class Export:
             )
         return export
 
-    def has(self, column: Column) -> bool:
+    def has(self, column: Variable) -> bool:
         return any(map(column.has_header, self.frame.columns))
 
-    def text(self, column: Column) -> pd.Series:
+    def text(self, column: Variable) -> pd.Series:
         return self.frame[next(filter(column.has_header, self.frame.columns))]
 
-    def numbers(self, column: Column, rows: pd.Series | None = None) -> pd.Series:
+    def numbers(self, column: Variable, rows: pd.Series | None = None) -> pd.Series:
         """The column's values, and NaN outside `rows`. Each distinct label is parsed once."""
         if not self.has(column):
             self.faults.append(

@@ -14,7 +14,7 @@ CAPTURED = None
 
 
 @dataclass(frozen=True)
-class Column:
+class Variable:
     """One SEER variable. Patterns match the whole of a header or label, in lower case.
 
     Attributes:
@@ -49,29 +49,29 @@ def _plain(text: str) -> str:
 
 
 COLUMNS = {
-    "male": Column("Sex", {"male": 1, "female": 0}),
-    "prostate": Column(
+    "male": Variable("Sex", {"male": 1, "female": 0}),
+    "prostate": Variable(
         "Primary Site - labeled",
         {r"619|c61\.?9.*": 1, r"\d{1,3}|c\d\d\.?\d.*": 0},
         headers="primary site",
     ),
-    "histology": Column(
+    "histology": Variable(
         "Diagnostic Confirmation",
         {
             "positive histology": 1,
             "(pos|direct visual|radiography|clinical diagnosis).*": 0,
         },
     ),
-    "age": Column(
+    "age": Variable(
         "Age recode with single ages and 85+",
         {r"(\d{1,2}|1[0-2]\d)\+?(?: years?)?": CAPTURED},
         headers=r"age recode with single ages and \d+\+",
         hint="Ages in bands cannot express 40 to 75.",
     ),
-    "year": Column("Year of diagnosis", {r"((?:19|20)\d\d)": CAPTURED}),
-    "months": Column("Survival months", {"9999": np.nan, r"0*(\d{1,3})(?:\.0)?": CAPTURED}),
-    "dead": Column("Vital status recode (study cutoff used)", {"alive": 0, "dead": 1}),
-    "of_prostate_cancer": Column(
+    "year": Variable("Year of diagnosis", {r"((?:19|20)\d\d)": CAPTURED}),
+    "months": Variable("Survival months", {"9999": np.nan, r"0*(\d{1,3})(?:\.0)?": CAPTURED}),
+    "dead": Variable("Vital status recode (study cutoff used)", {"alive": 0, "dead": 1}),
+    "of_prostate_cancer": Variable(
         "SEER cause-specific death classification",
         {
             "alive or dead of other cause": 0,
@@ -79,14 +79,14 @@ COLUMNS = {
             r"dead \(missing/unknown cod\)|n/a not .*": np.nan,
         },
     ),
-    "psa": Column(
+    "psa": Variable(
         "PSA Lab Value Recode (2010+)",
         {r"(\d\d?(?:[.,]\d+)?)(?: or less .*| ng/ml or greater)?": CAPTURED},
     ),
-    "gleason": Column(
+    "gleason": Variable(
         "Gleason Score Clinical Recode (2010+)", {"(?:gleason score )?0?([2-9]|10)": CAPTURED}
     ),
-    "cores": Column(
+    "cores": Variable(
         "Number of Cores Positive Recode (2010+)",
         {
             r"(\d\d?)(?:\.0| cores?(?: positive)?| positive cores?)?": CAPTURED,
@@ -98,11 +98,11 @@ COLUMNS = {
 }
 
 
-def _stage_column(title: str, letter: str, headers: str | None = None) -> Column:
+def _stage_column(title: str, letter: str, headers: str | None = None) -> Variable:
     """T, N or M as its leading digit: `T2a`, `c2A` and `p2` are all 2."""
     prefix = f"[cp]?{letter.lower()}?"
     rules = {rf"{prefix}([0-4])(?![\d/-]).*": CAPTURED, f"{prefix}x|88": np.nan}
-    return Column(title, rules, headers)
+    return Variable(title, rules, headers)
 
 
 AJCC7_YEARS = (2014, 2015)
@@ -117,4 +117,4 @@ STAGING = {
         for x in "TNM"
     },
 }
-PATIENT_ID = Column("Patient ID", {})
+PATIENT_ID = Variable("Patient ID", {})

@@ -53,4 +53,4 @@ def assert_holds(cohort, frame):
     expected = expected[PREDICTORS].astype({"age": float})
     expected["sex"] = pd.Categorical(expected["sex"], ["Female", "Male"])
     expected["stage"] = pd.Categorical(expected["stage"], ["T1", "T2", "T10"])
-    pd.testing.assert_frame_equal(cohort.X, expected, check_exact=True)
+    pd.testing.assert_frame_equal(cohort.X.reset_index(drop=True), expected, check_exact=True)

@@ -128,8 +128,8 @@ def test_row_order_changes_nothing_even_with_ties_and_repeats(folder, order):
     frame.loc[:14, "sex"] = frame["sex"].str.upper()
     asked = {"id": "id", "predictors": ["sex", "stage"], "extra": ["weight, kg"]}
     first, second = (read(save(folder, rows), **asked) for rows in (frame, frame.iloc[order]))
-    assert first.X.equals(second.X)
-    assert first.extra.equals(second.extra)
+    assert first.X.set_axis(second.X.index).equals(second.X)
+    assert first.extra.set_axis(second.X.index).equals(second.extra)
     assert (first.y == second.y).all()
     assert (first.groups == second.groups).all()
 

@@ -160,7 +160,7 @@ LAYOUTS = {
 def test_every_layout_gives_the_same_cohort(listing, tmp_path, layout):
     plain = read_seer(save(listing, tmp_path / "plain.txt"))
     other = read_seer(LAYOUTS[layout](listing, tmp_path))
-    pd.testing.assert_frame_equal(other.X, plain.X)
+    pd.testing.assert_frame_equal(other.X.set_axis(plain.X.index), plain.X)
     assert other.y.tolist() == plain.y.tolist()
     assert other.groups.tolist() == plain.groups.tolist()
     assert other.exclusions == plain.exclusions

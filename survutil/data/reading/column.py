@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from survutil.data.options import Reading
-from survutil.data.reading.table import TextTable
+from survutil.data.reading.table import TextTable, as_text
 from survutil.data.reading.words import fold, level_key, listing, name_key, position, quote, tidy
 from survutil.errors import InputError
 
@@ -33,6 +33,7 @@ class Column:
 
     Attributes:
         values: the distinct values, as text.
+        stored: the same values as numbers or dates, if the table holds them so.
         codes: for each row, its position in `values`, or -1 where it is missing.
         lines: for each row, its line in the file.
         decimal: the decimal mark that the user gave.
@@ -42,6 +43,7 @@ class Column:
 
     name: str
     values: pa.Array
+    stored: np.ndarray | None
     codes: np.ndarray
     lines: np.ndarray
     place: str
@@ -57,10 +59,12 @@ class Column:
         at = position(name, table.header) if at is None else at
         cells = pa.chunked_array(pa.array(table.frame.iloc[:, at].array)).combine_chunks()
         encoded = cells.dictionary_encode()
+        is_text = pa.types.is_large_string(cells.type)
         column = cls(
             name=name,
-            values=encoded.dictionary,
-            codes=encoded.indices.to_numpy(),
+            values=encoded.dictionary if is_text else as_text(encoded.dictionary),
+            stored=None if is_text else encoded.dictionary.to_numpy(zero_copy_only=False),
+            codes=encoded.indices.fill_null(-1).to_numpy(),
             lines=table.frame.index.to_numpy(),
             place=table.place,
             decimal=reading.decimal,
@@ -101,7 +105,8 @@ class Column:
         if not dropped.any():
             return self
         codes = self.spread(np.where(dropped, -1, np.cumsum(~dropped) - 1), -1)
-        return replace(self, values=self.values.filter(~dropped), codes=codes)
+        stored = None if self.stored is None else self.stored[~dropped]
+        return replace(self, values=self.values.filter(~dropped), stored=stored, codes=codes)
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -110,6 +115,14 @@ class Column:
     @property
     def missing(self) -> np.ndarray:
         return self.codes < 0
+
+    def stored_as(self, kinds: str) -> np.ndarray | None:
+        """The stored values, if they are of one of these numpy kinds."""
+        return self.stored if self.stored is not None and self.stored.dtype.kind in kinds else None
+
+    def text(self) -> list[str]:
+        """The text of each row, blank where it is missing."""
+        return self.spread(self.values.to_numpy(zero_copy_only=False), "").tolist()
 
     def matches(self, pattern: str) -> np.ndarray:
         return matches(self.values, pattern)

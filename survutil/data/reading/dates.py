@@ -60,6 +60,9 @@ class _Dates:
 
     @classmethod
     def parse(cls, column: Column) -> "_Dates":
+        if (stored := column.stored_as("M")) is not None:
+            dates = dict.fromkeys(_YEAR_MONTH_DAY, _within_range(stored))
+            return cls(column, dates, np.zeros(len(stored), bool))
         found = pc.extract_regex(_spaced(column), f"^{_DATE}$")
         text = dict(zip(found.type.names, found.flatten(), strict=True))
         parts = [text[name].fill_null("") for name in ("first", "second", "third")]
@@ -73,6 +76,12 @@ class _Dates:
         read = {order: _calendar(parts, order) + clock for order in _YEAR_MONTH_DAY}
         fixed = np.select([own == order for order in read], list(read.values()), _serials(column))
         return cls(column, {order: np.where(open_, read[order], fixed) for order in read}, open_)
+
+
+def _within_range(dates: np.ndarray) -> np.ndarray:
+    """A year outside these bounds is a slip of the keyboard."""
+    years = dates.astype("datetime64[Y]").astype(int) + 1970
+    return np.where((years > 1850) & (years < 2200), dates, np.datetime64("NaT")).astype("M8[ns]")
 
 
 def _spaced(column: Column) -> pa.Array:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from survutil.data.options import Reading
-from survutil.data.reading import grid, limits
+from survutil.data.reading import layout, limits
 from survutil.data.reading.table import TextTable, Wanted
 from survutil.errors import InputError
 
@@ -26,12 +26,12 @@ def read_delimited(
     try:
         _check_size(path)
         with io.TextIOWrapper(_open(path), encoding) as text:
-            head = list(islice(text, grid.HEAD))
+            head = list(islice(text, layout.HEAD))
             if "".join(head[:1]).count("\0") > 2:
                 raise UnicodeError
             delimiter = _delimiter(head, wanted.required if header is None else (), reading)
-            rows = grid.filled_rows(_rows(chain(head, text), delimiter), reading.skip_lines)
-            table = grid.from_rows(rows, wanted, "line", header)
+            rows = _rows(chain(head, text), delimiter)
+            table = layout.from_rows(rows, wanted, "line", reading.skip_lines, header)
     except UnicodeError:
         raise InputError(
             f"The file is not {reading.encoding} text. Set `encoding` to the one it was saved in: "
@@ -55,7 +55,7 @@ def _check_size(path: Path) -> None:
             size += len(block)
             lines += block.count(b"\n")
             limits.check_bytes(size)
-            limits.check_rows(lines - grid.HEAD)
+            limits.check_rows(lines - layout.HEAD)
 
 
 def _delimiter(head: list[str], names: Sequence[str], reading: Reading) -> str:
@@ -75,15 +75,15 @@ def _delimiter(head: list[str], names: Sequence[str], reading: Reading) -> str:
 
 def _matches(head: list[str], delimiter: str, names: Sequence[str]) -> int:
     lines = (line[: csv.field_size_limit()] for line in head)
-    rows: list[grid.Row] = [(0, next(_reader([line], delimiter), [])) for line in lines]
-    return grid.find_header(rows, names).matches
+    rows: list[layout.Row] = [(0, next(_reader([line], delimiter), [])) for line in lines]
+    return layout.find_header(rows, names).matches
 
 
 def _reader(lines: Iterable[str], delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def _rows(lines: Iterable[str], delimiter: str) -> Iterator[grid.Row]:
+def _rows(lines: Iterable[str], delimiter: str) -> Iterator[layout.Row]:
     reader = _reader(lines, delimiter)
     line = width = 1
     try:

@@ -42,6 +42,8 @@ def are_numbers(cells: list[str]) -> np.ndarray:
 
 def is_numeric(column: Column) -> bool:
     """Whether the column is meant as numbers, even if some cells are not."""
+    if column.stored_as("iuf") is not None:
+        return True
     values = column.plain()
     numbers = matches(values, "|".join([*_FORM.values(), "true", "false"]))
     if 2 * column.counts[numbers].sum() >= column.counts.sum():
@@ -53,9 +55,11 @@ def is_numeric(column: Column) -> bool:
 def read_numbers(column: Column, remedy: str = "") -> np.ndarray:
     """The number for each distinct value. True and false are 1 and 0."""
     values = column.plain()
-    if matches(values, "true|false|0|1").all():
-        return matches(values, "true|1").astype(float)
-    if _plainly_point(column, values):
+    if (stored := column.stored_as("iuf")) is not None:
+        numbers = stored.astype(float)
+    elif matches(values, "true|false|0|1").all():
+        numbers = matches(values, "true|1").astype(float)
+    elif _plainly_point(column, values):
         numbers = _as_point(values)
     else:
         numbers = _either_mark(column, _without_unit(values))

@@ -57,7 +57,7 @@ class Typing:
                 columns[name] = column.spread(read_numbers(column), np.nan)
             else:
                 columns[name] = self._conformed(column, like)
-        frame = pd.DataFrame(columns, index=pd.RangeIndex(len(self.table.frame)), copy=False)
+        frame = pd.DataFrame(columns, index=self.table.index, copy=False)
         if pooled := {name: self.pooled[name] for name in names if name in self.pooled}:
             frame.attrs[POOLED] = pooled
         return frame

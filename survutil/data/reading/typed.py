@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from survutil.data.options import Reading
 from survutil.data.reading import limits
-from survutil.data.reading.table import TextTable, Wanted, as_text, from_frame, text_frame
+from survutil.data.reading.table import TextTable, Wanted, as_cells, cell_frame, from_frame
 from survutil.data.reading.words import level_name, tidy
 from survutil.errors import InputError
 
@@ -29,10 +29,18 @@ def read_parquet(path: Path, wanted: Wanted, reading: Reading) -> TextTable:
             rows, header = file.metadata.num_rows, file.schema_arrow.names
             limits.check_rows(rows)
             names = [header[at] for at in wanted.among(header)]
-            columns = [as_text(file.read([name]).column(0)) for name in names]
+            columns = [_parquet_cells(file.read([name]).column(0)) for name in names]
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"The file cannot be read as Parquet: {error}") from None
-    return _finish(TextTable(text_frame(names, columns, pd.RangeIndex(1, rows + 1))), reading)
+    frame = cell_frame(names, columns, pd.RangeIndex(1, rows + 1))
+    return _finish(TextTable(frame, pd.RangeIndex(rows)), reading)
+
+
+def _parquet_cells(values: pa.Array) -> pa.Array:
+    """A single-precision number is taken as the decimal that it shows, as in a text file."""
+    if pa.types.is_float32(values.type):
+        values = values.cast(pa.string()).cast(pa.float64())
+    return as_cells(values)
 
 
 def read_statistical(path: Path, wanted: Wanted, reading: Reading) -> TextTable:
@@ -66,7 +74,7 @@ def _order(code: float | str) -> tuple[bool, float | str]:
 
 def _finish(table: TextTable, reading: Reading) -> TextTable:
     if reading.skip_lines:
-        table = replace(table, frame=table.frame.drop(reading.skip_lines, errors="ignore"))
+        table = table.take(~table.frame.index.isin(reading.skip_lines))
     if not len(table.frame):
         raise InputError("The file has no rows of data.")
     return table

@@ -18,12 +18,13 @@ from python_calamine import (
 )
 
 from survutil.data.options import Reading
-from survutil.data.reading import grid, limits
-from survutil.data.reading.table import LIKE_THOUSANDS, TextTable, Wanted
+from survutil.data.reading import layout, limits
+from survutil.data.reading.table import TextTable, Wanted
 from survutil.data.reading.words import listing, positions, quote
 from survutil.errors import InputError
 
-_LIKE_THOUSANDS = re.compile(LIKE_THOUSANDS)
+_LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
+"""A stored number of this form is written with an exponent, so `decimal` cannot alter it."""
 
 
 def read_workbook(path: Path, wanted: Wanted, reading: Reading) -> TextTable:
@@ -38,7 +39,7 @@ def read_workbook(path: Path, wanted: Wanted, reading: Reading) -> TextTable:
             f"The file cannot be opened as a workbook ({error}). Copy the table alone into a "
             "new .xlsx with no password, or give the file the ending .csv if it is text."
         ) from None
-    table = grid.from_rows(grid.filled_rows(_rows(sheet), reading.skip_lines), wanted, "row")
+    table = layout.from_rows(_rows(sheet), wanted, "row", reading.skip_lines)
     # Stored numbers say nothing about the decimal mark of numbers that were typed as text.
     return replace(table, decimal=None)
 
@@ -64,8 +65,8 @@ def _only(book: CalamineWorkbook, wanted: Wanted) -> CalamineSheet:
         if about.visible != SheetVisibleEnum.Visible:
             continue
         sheet = _open(book, about.name)
-        if head := list(islice(grid.filled_rows(_rows(sheet), ()), grid.HEAD)):
-            matches[about.name] = grid.find_header(head, wanted.required).matches
+        if head := list(islice(layout.filled_rows(_rows(sheet), (), []), layout.HEAD)):
+            matches[about.name] = layout.find_header(head, wanted.required).matches
             chosen = sheet if matches[about.name] == max(matches.values()) else chosen
     if chosen is None:
         raise InputError("The workbook is empty.")
@@ -75,7 +76,7 @@ def _only(book: CalamineWorkbook, wanted: Wanted) -> CalamineSheet:
     return chosen
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[grid.Row]:
+def _rows(sheet: CalamineSheet) -> Iterator[layout.Row]:
     """Rows under their numbers in the sheet. A cell merged downwards fills each of its rows."""
     if sheet.start is None:
         return

@@ -33,7 +33,7 @@ def assemble(
     unknown = events.unknown | (np.isnan(time) & (not request.binary))
     _check_outcome(y, events.unknown, unknown, request)
     if unknown.any():
-        table, y = replace(table, frame=table.frame[~unknown]), y[~unknown]
+        table, y = table.take(~unknown), y[~unknown]
     groups = _groups(Column.of(table, reading.id, reading)) if reading.id else None
     typing = Typing(table, reading, groups, min_cell)
     X = typing.frame(request.predictors, None if like is None else like.X, dates=False)

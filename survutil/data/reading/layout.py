@@ -13,7 +13,7 @@ import pyarrow as pa
 from survutil.data.reading import limits
 from survutil.data.reading.column import NA
 from survutil.data.reading.numbers import are_numbers, decimal_mark
-from survutil.data.reading.table import TextTable, Wanted, as_text, text_frame
+from survutil.data.reading.table import TextTable, Wanted, as_text, cell_frame
 from survutil.data.reading.words import fold, name_key, quote, tidy
 from survutil.errors import InputError
 
@@ -54,15 +54,26 @@ def find_header(head: Sequence[Row], names: Sequence[str]) -> Header:
     return Header(next(full, 0), 0)
 
 
-def filled_rows(rows: Iterable[Row], skip_lines: Sequence[int]) -> Iterator[Row]:
+def filled_rows(rows: Iterable[Row], skip_lines: Sequence[int], gaps: list[int]) -> Iterator[Row]:
+    """The rows that hold data. `gaps` gains the lines of those others that pandas would count."""
     skipped = set(skip_lines)
-    return (row for row in rows if any(map(str.strip, row[1])) and row[0] not in skipped)
+    for line, cells in rows:
+        if line not in skipped and any(map(str.strip, cells)):
+            yield line, cells
+        elif len(cells) > 1 or line in skipped:
+            gaps.append(line)
 
 
 def from_rows(
-    rows: Iterator[Row], wanted: Wanted, place: str, header: Sequence[str] | None = None
+    all_rows: Iterable[Row],
+    wanted: Wanted,
+    place: str,
+    skip_lines: Sequence[int],
+    header: Sequence[str] | None = None,
 ) -> TextTable:
-    """Read the wanted columns from rows, none of them blank, a bounded number at a time."""
+    """Read the wanted columns, a bounded number of rows at a time."""
+    gaps: list[int] = []
+    rows, line = filled_rows(all_rows, skip_lines, gaps), 0
     head = list(islice(rows, HEAD))
     if not head:
         raise InputError("The file is empty.")
@@ -78,7 +89,7 @@ def from_rows(
     remaining = chain(head, rows)
     while chunk := list(islice(remaining, max(_CELLS_AT_ONCE // len(header), 100))):
         body.add(chunk)
-    return body.table()
+    return body.table([gap for gap in gaps if gap > line])
 
 
 class _Body:
@@ -92,7 +103,8 @@ class _Body:
         self.lines: list[np.ndarray] = []
         self.tail: deque[Row] = deque(maxlen=20)
         self.short: list[int] = []
-        self.count = self.repeated_headers = 0
+        self.repeated_headers: list[int] = []
+        self.count = 0
         self.named = max((at + 1 for at, name in enumerate(header) if name.strip()), default=1)
         lengths = [len(cells) for _, cells in head]
         self.width = max(len(header), max(set(lengths), key=lengths.count, default=0))
@@ -102,7 +114,7 @@ class _Body:
     def add(self, chunk: list[Row]) -> None:
         size = len(self.header)
         rows = [row for row in chunk if row[1] != self.header]
-        self.repeated_headers += len(chunk) - len(rows)
+        self.repeated_headers += [line for line, cells in chunk if cells == self.header]
         self.count += len(rows)
         limits.check_rows(self.count)
         for line, cells in rows:
@@ -174,13 +186,13 @@ class _Body:
                     f"looks like a row of totals. Delete it, or set `skip_lines` to [{line}]."
                 )
 
-    def table(self) -> TextTable:
+    def table(self, gaps: list[int]) -> TextTable:
         footnotes = self._footnotes()
         if self.count == footnotes:
             raise InputError("The file has a header but no rows of data.")
         self._refuse_units()
         self._refuse_totals()
-        frame = text_frame(
+        frame = cell_frame(
             [self.header[at] for at in self.chosen],
             [pa.chunked_array(column) for column in self.columns],
             pd.Index(np.concatenate(self.lines)),
@@ -197,7 +209,11 @@ class _Body:
             ),
         }
         decimal = decimal_mark([cell.strip() for _, cells in self.head for cell in cells])
-        return TextTable(frame, self.place, decimal, notes=tuple(n for n in notes if notes[n]))
+        passed = np.searchsorted(sorted([*gaps, *self.repeated_headers]), frame.index)
+        index = pd.Index(np.arange(len(frame)) + passed)
+        return TextTable(
+            frame, index, self.place, decimal, notes=tuple(n for n in notes if notes[n])
+        )
 
 
 def _is_remark(cells: list[str]) -> bool:
