@@ -1,4 +1,4 @@
-# Jupyter Book's settings. `survutil build` executes the chapters and fills in the prose first,
+# Jupyter Book's settings. `survutil build` executes the chapters and fills in the pages first,
 # then hands Jupyter Book one flat folder: paths here are relative to book/.
 title: Survival studies, re-run
 author: ""

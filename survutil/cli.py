@@ -12,8 +12,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from survutil.errors import InputError
-from survutil.pipeline.failure import BuildError
+from survutil.errors import BuildError, InputError
 
 if TYPE_CHECKING:
     from survutil.pipeline.sources import Book
@@ -42,18 +41,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _build(options: Namespace) -> None:
-    from survutil.pipeline.build import build_book
+    from survutil.pipeline.assemble import build_book
 
     build_book(_book(), options.out, quick=options.quick)
 
 
 def _run(options: Namespace) -> None:
-    from survutil.pipeline.parameters import chapter_settings
+    from survutil.pipeline.parameters.settings import chapter_settings
 
     book = _book()
     settings = chapter_settings(book, options.chapter, options.p, options.f, quick=options.quick)
 
-    from survutil.pipeline.build import run_chapter
+    from survutil.pipeline.assemble import run_chapter
     from survutil.pipeline.output import new_run_folder
 
     out = options.out or new_run_folder(options.chapter)
@@ -61,7 +60,7 @@ def _run(options: Namespace) -> None:
 
 
 def _params(options: Namespace) -> None:
-    from survutil.pipeline.reference import chapter_list, parameter_list
+    from survutil.pipeline.parameters.reference import chapter_list, parameter_list
 
     print(parameter_list(_book(), options.chapter) if options.chapter else chapter_list(_book()))
 
@@ -90,7 +89,7 @@ def _fetch(_: Namespace) -> None:
 
 
 def _verify(options: Namespace) -> int:
-    from survutil.pipeline.verify import update_expected, verify
+    from survutil.pipeline.comparing.verify import update_expected, verify
 
     if not options.update:
         return 0 if verify(_book(), options.folder, options.p) else 1
@@ -101,19 +100,19 @@ def _verify(options: Namespace) -> int:
 
 
 def _diff(options: Namespace) -> int:
-    from survutil.pipeline.compare import diff
+    from survutil.pipeline.comparing.differences import diff
 
     return 0 if diff(options.first, options.second) else 1
 
 
 def _sweep(options: Namespace) -> int:
-    from survutil.pipeline.grid import make_grid
+    from survutil.pipeline.sweeps.axes import make_grid
 
     book = _book()
     grid = make_grid(book, options.chapter, options.g, options.p, options.f, quick=options.quick)
 
     from survutil.pipeline.output import new_run_folder
-    from survutil.pipeline.sweep import sweep
+    from survutil.pipeline.sweeps.sweep import sweep
 
     out = options.out or new_run_folder(f"{options.chapter}-sweep")
     return 0 if sweep(book, grid, out, options.scheduler) else 1
@@ -140,8 +139,12 @@ def _file_and_reading(
 
     Any chapter's other parameters are let through, so that one parameter file serves `run` too.
     """
-    from survutil.pipeline.declarations import Parameter, declared_parameters, reading_options
-    from survutil.pipeline.parameters import checked, existing_file
+    from survutil.pipeline.parameters.declarations import (
+        Parameter,
+        declared_parameters,
+        reading_options,
+    )
+    from survutil.pipeline.parameters.settings import checked, existing_file
 
     book, reading = _book(), reading_options()
     types = {"time": str | None, "event": str | None}

@@ -76,7 +76,8 @@ class Book:
     def inputs(self, chapter: str) -> list[Path]:
         """The book's files that a chapter may read: its claims, and all of `book/data`."""
         claims = self.root / "book" / "claims" / f"{chapter}.yml"
-        return [claims] * claims.is_file() + files_under(self.root / "book" / "data")
+        data = files_under(self.root / "book" / "data")
+        return [claims, *data] if claims.is_file() else data
 
 
 def entry_name(file: str) -> str:

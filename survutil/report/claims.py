@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from survutil.evaluation.intervals import Estimate, prediction_range
+from survutil.report import wording
 
 CURVE_TOLERANCE = 0.03
 FEWEST_REPEATS = 20
@@ -37,6 +38,11 @@ class Claim:
     condition: str = ""
     formula: str = ""
     given: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def as_printed(self) -> str:
+        text = wording.count(int(self.printed)) if self.printed.isdigit() else self.printed
+        return ("< " if self.relation == "below" else "") + text.replace("-", "−")
 
     @property
     def allowance(self) -> float:
@@ -141,12 +147,10 @@ def _shown(claim: Claim, value: float, span: Range | None, without: float) -> di
         if math.isnan(number):
             return ""
         tiny = 0 < abs(number) < 1e-3 and ("e" in claim.printed or claim.relation == "below")
-        return (f"{number:.2e}" if tiny else f"{number:z,.{digits}f}").replace("-", "−")
+        return wording.scientific(number) if tiny else wording.number(number, digits)
 
-    printed = f"{int(claim.printed):,}" if claim.printed.isdigit() else claim.printed
-    sign = "< " * (claim.relation == "below")
     return {
-        "printed": sign + printed.replace("-", "−"),
+        "printed": claim.as_printed,
         "value": text(value),
         "range": " to ".join(map(text, span)) if span and claim.rule == "chance" else "",
         "without_condition": text(without),

@@ -1,4 +1,4 @@
-"""The one place where a chapter records a value. Its prose and its results file read from here."""
+"""The one place where a chapter records a value. Its results file is made from here."""
 
 import math
 from collections.abc import Mapping
@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 import yaml
+from IPython import get_ipython
 from IPython.display import display
 
 from survutil.data.cohort import Cohort
 from survutil.evaluation.intervals import Estimate
 from survutil.folders import find_book
+from survutil.report.cells import Skipper, tag_left_out
 from survutil.report.channel import MEDIA_TYPE
 from survutil.report.claims import Claim, Measured, false_alarms, grade, judge
 from survutil.report.entries import entries, plain
+from survutil.report.verdicts import NOTEBOOK_STYLE, verdict_tables
 
 DATA_WORDS = {"paper": "the paper's data", "stand-in": "real data"}
 
@@ -22,11 +25,23 @@ DATA_WORDS = {"paper": "the paper's data", "stand-in": "real data"}
 class Results:
     """Values under flat dotted keys, and what was measured for each claim and conclusion.
 
-    `settings` holds the chapter's parameters: pass `globals()` right after the parameters cell.
+    A chapter writes to it and reads nothing back. Its last cell calls `publish`.
+
+    Args:
+        chapter: The notebook's name, which also names its file in `book/claims/`, if it has one.
+        settings: The chapter's parameters: pass `globals()` right after the parameters cell.
+
+    Example:
+        >>> results = su.Results("example", {"seed": 0})
+        >>> results["ratio"] = su.Estimate(1.5, 1.1, 2.0)
+        >>> results["median"] = pd.Series({"women": 426.0, "men": np.nan})
+        >>> list(results.values)
+        ['ratio', 'ratio.low', 'ratio.high', 'median.women', 'median.men']
     """
 
     def __init__(self, chapter: str, settings: Mapping[str, Any]) -> None:
-        file = find_book() / "book" / "claims" / f"{chapter}.yml"
+        book = find_book()
+        file = book / "book" / "claims" / f"{chapter}.yml"
         paper = yaml.safe_load(file.read_text(encoding="utf-8")) if file.exists() else {}
         self.claims = {
             entry["id"]: Claim(**{k: v for k, v in (group | entry).items() if k != "claims"})
@@ -41,17 +56,26 @@ class Results:
         self._measured: dict[str, Measured] = {}
         self._evidence: dict[str, tuple[Estimate, ...]] = {}
         self["paper.reports"] = paper.get("reports", {})
+        self._skipper = Skipper(book / "notebooks" / f"{chapter}.py")
+        if shell := get_ipython():
+            self._skipper.install(shell)
 
     def __setitem__(self, key: str, value: Any) -> None:
         """Record a value. Mappings, Series and named tuples spread out under `key`; an
         `Estimate` becomes `key`, `key.low` and `key.high`."""
         self.values |= entries(key, value)
 
-    def __getitem__(self, key: str) -> Any:
-        return self.values[key]
+    def leave_out(self, tag: str) -> None:
+        """Skip the code cells with this tag from now on, and keep all its cells off the page."""
+        self._skipper.left_out.add(tag)
 
     def use(self, cohort: Cohort, name: str = "") -> None:
-        """Record a cohort's source and size. The main cohort comes first and has no `name`."""
+        """Record a cohort's source and size. The main cohort comes first and has no `name`.
+
+        It leaves out the cells tagged `paper-data` on a user's file, and `own-data` otherwise.
+        """
+        if not name:
+            self.leave_out(tag_left_out(own_data=cohort.source.kind == "user"))
         if asdict(cohort.source) not in self.data:
             self.data.append(asdict(cohort.source))
         facts = {
@@ -71,6 +95,10 @@ class Results:
     def printed(self, id: str) -> float:
         """What the paper printed, for showing beside our own value."""
         return float(self.claims[id].printed)
+
+    def as_printed(self, id: str) -> str:
+        """The paper's figure as text, with the digits that it was printed with."""
+        return self.claims[id].as_printed
 
     def claim(
         self,
@@ -95,7 +123,7 @@ class Results:
         self._evidence[self.conclusions[id]["id"]] = estimates
 
     def publish(self) -> None:
-        """Grade everything and hand it to the pipeline. This is a chapter's last call."""
+        """Grade everything, show the grades, and hand it all to the pipeline. Call it last."""
         claims = [self._graded(claim) for claim in self.claims.values()]
         alarms = [
             false_alarms(self.claims[entry["id"]], repeats)
@@ -108,13 +136,16 @@ class Results:
             self["self_test"] = {"claims": len(alarms), "differs": rate}
         conclusions = [self._judged(entry) for entry in self.conclusions.values()]
         record = {"data": self.data, "values": self.values, "files": self.files}
+        record = plain(record | {"claims": claims, "conclusions": conclusions})
         lines = [
             f"{each['id']}: {each.get('verdict') or each['grade']}" for each in claims + conclusions
         ]
         bundle = {
-            MEDIA_TYPE: plain(record | {"claims": claims, "conclusions": conclusions}),
+            MEDIA_TYPE: record | {"left_out": sorted(self._skipper.left_out)},
             "text/plain": "\n".join([f"{len(self.values)} values recorded", *lines]),
         }
+        if tables := verdict_tables(record, anchors={}):
+            bundle["text/html"] = NOTEBOOK_STYLE + tables
         display(bundle, raw=True)
 
     def _graded(self, claim: Claim) -> dict[str, Any]:

@@ -8,9 +8,9 @@ import pytest
 from toybook import Toy, contents, wait_for
 
 from survutil.errors import InputError
-from survutil.pipeline.job import make_job
 from survutil.pipeline.output import replacing
-from survutil.pipeline.parameters import chapter_settings
+from survutil.pipeline.parameters.settings import chapter_settings
+from survutil.pipeline.running.job import make_job
 from survutil.pipeline.sources import Book
 
 RUN = ("run", "alpha", "--no-html", "--out", "out")
@@ -21,7 +21,7 @@ def test_a_book_is_built_rebuilt_and_kept_through_a_warning(tmp_path, monkeypatc
     assert "Data: toy.txt (simulated)" in survutil("build").out
     first = contents(toy.root / "_build")
     assert b"Chapter beta</span></a>: 2.00" in first["html/index.html"]
-    assert b"2.000 (1.000 to 3.000) in 3 rows." in first["html/alpha.html"]
+    assert b"It is 2.000 in 3 rows." in first["html/alpha.html"]
     assert b"Not a {{ template }}" in first["html/docs/parameters.html"]
     assert b"Seeds everything." in first["html/docs/parameters.html"]
     assert first["html/downloads/alpha.py"].decode() == toy.read("notebooks/alpha.py")
@@ -32,7 +32,7 @@ def test_a_book_is_built_rebuilt_and_kept_through_a_warning(tmp_path, monkeypatc
 
     toy.edit("notebooks/alpha.py", "The mean is", "The average is")
     survutil("build")
-    assert "The average is 2.000" in toy.read("_build/html/alpha.html")
+    assert "The average is" in toy.read("_build/html/alpha.html")
     assert first["html/beta.html"].decode() == toy.read("_build/html/beta.html")
     assert len(toy.kernel_runs) == 2
 
@@ -48,7 +48,9 @@ def test_a_users_file_is_published_by_name_alone(toy, survutil):
     survutil("run", "alpha", "-p", "data", mine, "-p", "min_cell", "3", "--quick")
     (out,) = (toy.root / "runs").iterdir()
     page = (out / "html/index.html").read_text()
-    assert "in 2 rows, quickly.\nLabel" in page
+    assert "It is 5.500 in 2 rows." in page
+    assert "This is a quick run" in page
+    assert "<h1>Your own alpha" in page
     assert "Only for your file." in page
     assert "Only for the paper." not in page
     assert "Read mine.csv" in page
@@ -60,7 +62,7 @@ def test_a_users_file_is_published_by_name_alone(toy, survutil):
     notebook = nbformat.read(out / "notebooks/alpha.ipynb", 4)
     nbformat.validate(notebook)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert [output.name for output in outputs] == ["stdout"]
+    assert [output.get("name") for output in outputs] == ["stdout", None]
     (parameters,) = [cell.source for cell in notebook.cells if "# Seeds" in cell.source]
     assert "Path = 'mine.csv'" in parameters
     results = toy.results(out)
@@ -78,7 +80,7 @@ def test_a_users_file_is_published_by_name_alone(toy, survutil):
         ("book/data/deep/new.txt", True),
         ("../fetched/TCGA-CDR-SupplementalTableS1.xlsx", True),
         ("book/claims/other.yml", False),
-        ("book/templates/record.md", False),
+        ("book/glossary.md", False),
     ],
 )
 def test_the_cache_key_follows_the_inputs(toy, file, misses):

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 import pytest
 from toybook import CHECKOUT, contents
 
-from survutil.pipeline.results import fault
+from survutil.pipeline.results_file import fault
 
 
 def listings(page, language):
@@ -57,4 +57,4 @@ def test_the_wheel_holds_what_init_copies_and_no_executed_notebook(toy, survutil
     names = ZipFile(next(source.glob("dist/*.whl"))).namelist()
     packed = {name.removeprefix("survutil/_book/") for name in names if "/_book/" in name}
     assert packed == copied
-    assert "survutil/pipeline/sweep_page.md" in names
+    assert "survutil/pipeline/sweeps/page.md" in names

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from survutil.errors import InputError
 from survutil.folders import find_book, packaged_book
-from survutil.pipeline.declarations import with_defaults
-from survutil.pipeline.notation import as_typed, shaped
-from survutil.pipeline.parameters import chapter_settings
+from survutil.pipeline.parameters.declarations import with_defaults
+from survutil.pipeline.parameters.notation import as_typed, shaped
+from survutil.pipeline.parameters.settings import chapter_settings
 from survutil.pipeline.sources import Book
 
 RENAL = "Renal disease (DM=1, HTN=2)"

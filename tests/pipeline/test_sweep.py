@@ -9,10 +9,10 @@ import sys
 import pytest
 from toybook import contents, wait_for
 
-from survutil.pipeline import cluster
-from survutil.pipeline.failure import BuildError
-from survutil.pipeline.grid import make_grid
+from survutil.errors import BuildError
 from survutil.pipeline.sources import Book
+from survutil.pipeline.sweeps import cluster
+from survutil.pipeline.sweeps.axes import make_grid
 
 
 def rows(toy, out):

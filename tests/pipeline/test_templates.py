@@ -8,9 +8,8 @@ from markdown_it.renderer import RendererHTML
 from myst_parser.config.main import MdParserConfig
 from myst_parser.parsers.mdit import create_md_parser
 
-from survutil.pipeline import wording
-from survutil.pipeline.failure import BuildError
-from survutil.pipeline.templates import Prose
+from survutil.errors import BuildError
+from survutil.pipeline.site.templates import Lookup, Prose
 
 EXTENSIONS = {"amsmath", "attrs_block", "attrs_inline", "colon_fence", "deflist", "dollarmath"}
 MYST = create_md_parser(MdParserConfig(enable_extensions=EXTENSIONS), RendererHTML)
@@ -36,8 +35,7 @@ def as_html(source, value):
         ("| a |\n| - |\n| `{{ x }}` |", "code"),
         ('<div title="{{ x }}">{{ x }}</div>', "div"),
         ("```bash\n{{ x }}\n```", "code"),
-        ("{% macro m() %}{% endmacro %}{{ m() ~ x }}", "p"),
-        ("{% macro m() %}{% endmacro %}{{ [m(), x] | join }}", "p"),
+        ("{{ [x] | listed }}", "p"),
     ],
 )
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -78,25 +76,15 @@ def test_only_whole_line_tags_lose_their_line(tmp_path):
 )
 def test_a_mistake_names_its_page_and_line(line, words):
     with pytest.raises(BuildError) as caught:
-        fill(f"{{% set a = 1 %}}\nfirst\n{line}\nlast", v=wording.Lookup({"mean": 1}).v)
+        fill(f"{{% set a = 1 %}}\nfirst\n{line}\nlast", v=Lookup({"mean": 1}).v)
     assert all(part in str(caught.value) for part in ("a page", words, line))
-
-
-def test_numbers_in_words():
-    assert [wording.num(each) for each in (-1234.567, -0.001, None)] == [
-        "−1,234.57",
-        "0.00",
-        "not estimable",
-    ]
-    assert [wording.pval(each) for each in (0.0649, 0.0009)] == ["p = 0.065", "p < 0.001"]
-    assert [wording.listed(list(each)) for each in ("", "a", "abc")] == ["none", "a", "a, b and c"]
 
 
 def test_intervals_in_words():
     values = {"c": 0.643, "c.low": 0.591, "c.high": 0.695, "d": 1, "d.low": None, "d.high": None}
-    lookup = wording.Lookup(values)
+    lookup = Lookup(values)
     assert lookup.ci("c") == "0.643 (0.591 to 0.695)"
     assert lookup.ci("c", 0, percent=True) == "64% (59% to 70%)"
-    assert lookup.ci("d", 1) == "1.0 (interval not estimable)"
+    assert lookup.ci("d", 1) == "1.0"
     assert [lookup.side("c", null) for null in (0.5, 0.591, 0.7)] == [1, 0, -1]
     assert lookup.side("d") == 0

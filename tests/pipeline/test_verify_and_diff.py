@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from survutil.pipeline.results import as_json, read_results
+from survutil.pipeline.results_file import as_json, read_results
 
 EXAMPLE = Path(__file__).with_name("example-results.json")
 RUN = ("run", "alpha", "--no-html", "--out", "out")

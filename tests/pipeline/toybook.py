@@ -10,21 +10,21 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[2]
 
-CHAPTER = r"""# %% [markdown]
+CHAPTER = r"""# %% [markdown] own_title="Your own NAME"
 # # Chapter NAME
 #
-# The mean is {{ ci("mean") }} in {{ count("n") }} rows{% if quick %}, quickly{% endif %}.
-# Label: {{ v("label") }}, `{{ v("label") }}` and
-# $\beta_{\text{ {{ v("label") }} }} = {{ num("mean") }}$.
-# See {term}`hazard` and {cite:t}`cox1972`.
+# The mean is $\frac{{a}}{b}$. See {term}`hazard` and {cite:t}`cox1972`.
 
 # %%
 import hashlib
+import html
 import os
 import sys
 import time
 from pathlib import Path
 from typing import Annotated, Literal
+
+from survutil.errors import InputError
 
 Field = dict  # Importing pydantic would slow every test.
 
@@ -45,8 +45,12 @@ quick: bool = False
 seed: Annotated[int, Field(ge=0)] = 0
 
 # %%
-class InputError(ValueError):
+class BadCell(InputError):
     pass
+
+
+def say(text):
+    display({"text/html": f'<p class="said">{html.escape(text)}</p>'}, raw=True)
 
 
 if log := os.environ.get("TOY_LOG"):
@@ -57,7 +61,7 @@ while (hold := os.environ.get("TOY_HOLD")) and seed == 2 and Path(hold).exists()
 if fail == "kernel":
     os._exit(1)
 if fail == "input":
-    raise InputError("Row 3 holds Ada.")
+    raise BadCell("Row 3 holds Ada.")
 scale = 1 / (fail == "no")
 
 # %%
@@ -80,8 +84,11 @@ assert not own
 # %% [markdown] tags=["own-data"]
 # Only for your file.
 
-# %% [markdown]
-# {% include "record.md" %}
+# %% [markdown] tags=["summary"]
+# ## Verdict
+
+# %% tags=["summary"]
+say(f"It is {mean:.3f} in {len(numbers)} rows. Label: {label}.")
 
 # %%
 sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
@@ -103,12 +110,11 @@ FILES = {
     "book/claims/alpha.yml": "claims: []\n",
     "book/data/toy.txt": "1 2 3\n",
     "book/index.md": "# Front\n\n{% for name, each in book.items() %}\n"
-    '- [{{ each.title }}]({{ name }}.ipynb): {{ each.num("mean") }}\n{% endfor %}\n',
+    '- [{{ each.title }}](#{{ name }}-verdict): {{ each.num("mean") }}\n{% endfor %}\n',
     "book/glossary.md": "# Glossary\n\n```{glossary}\nhazard\n  The rate of events.\n```\n",
     "book/references.md": "# References\n\n```{bibliography}\n```\n",
     "book/references.bib": "@article{cox1972, author={Cox, D. R.}, year={1972}, journal={JRSS B},"
     " title={Regression models and life-tables}}\n",
-    "book/templates/record.md": "## Record\n\n```bash\n{{ command }}\n```\n",
     "docs/parameters.md": "# Parameters\n\nNot a {{ template }}.\n",
 }
 

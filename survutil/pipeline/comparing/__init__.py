@@ -1,0 +1,1 @@
+"""`diff` and `verify`: holding one set of results to another."""

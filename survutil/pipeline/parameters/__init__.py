@@ -1,0 +1,1 @@
+"""What a chapter declares, and the checked values that a user gives."""

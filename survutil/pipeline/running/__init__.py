@@ -1,0 +1,1 @@
+"""From a chapter with its settings to its outputs and results."""

@@ -1,0 +1,1 @@
+"""From outputs and results to pages, and from pages to HTML."""

@@ -1,0 +1,1 @@
+"""`sweep`: one chapter over a grid of parameters."""
