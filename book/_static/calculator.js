@@ -1,6 +1,10 @@
 // The risk calculator. It reads the saved model (docs/model-format.md) from the page itself.
 (() => {
   const SVG = "http://www.w3.org/2000/svg";
+  const NUMBER = /^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i;
+  // 1,234 is open to two readings anywhere. So is 1.234, for a reader who writes decimal commas.
+  const COMMA_READER = navigator.languages.some((language) => (0.5).toLocaleString(language).includes(","));
+  const TWO_READINGS = new RegExp(`^[+-]?[1-9]\\d{0,2}[,${COMMA_READER ? "." : ""}]\\d{3}$`);
 
   function terms(predictor, value) {
     if (predictor.type === "category") return predictor.levels.slice(1).map((level) => +(level === value));
@@ -15,14 +19,15 @@
     return [x, ...bends];
   }
 
-  // The cumulative incidence at each of model.times.
-  function curve(model, value) {
-    const z = model.predictors.flatMap((each) => terms(each, value(each)));
-    const stratum = model.strata.reduce((code, each) => code * each.levels.length + each.levels.indexOf(value(each)), 0);
+  // The cumulative incidence at each of model.times that the patient's stratum was followed to.
+  function curve(model, patient) {
+    const z = model.predictors.flatMap((each) => terms(each, patient.get(each)));
+    const stratum = model.strata.reduce((code, each) => code * each.levels.length + each.levels.indexOf(patient.get(each)), 0);
+    const followed = model.times.filter((time) => time <= (model.follow_up?.[stratum] ?? Infinity));
     const relative = model.causes.map((cause) =>
       Math.exp(Math.min(300, z.reduce((sum, x, j) => sum + (x - cause.centre[j]) * cause.coefficients[j], 0))));
     let [free, risk] = [1, 0];
-    return model.times.map((_, k) => {
+    return followed.map((_, k) => {
       const steps = model.causes.map(({ baseline }, c) => relative[c] * (baseline[stratum][k] - (baseline[stratum][k - 1] ?? 0)));
       const hazard = steps.reduce((a, b) => a + b);
       const failing = -free * Math.expm1(-hazard);
@@ -39,25 +44,71 @@
     return parent.appendChild(element);
   }
 
+  // What was typed, as { value } or as the { problem } that rules out a risk. Gaps are met here alone.
+  function readNumber(predictor, typed) {
+    const text = typed.normalize("NFKC").replace("−", "-").trim();
+    if (!text) return { problem: "enter a number." };
+    if (TWO_READINGS.test(text)) {
+      return { problem: `${text} can be read in two ways. Type ${text.replace(/[.,]/, "")}, or ${text}0 for the decimal.` };
+    }
+    if (!NUMBER.test(text)) return { problem: "enter one number, with no unit, < or >, or thousands separator." };
+    const value = Number(text.replace(",", "."));
+    const [low, high] = predictor.range;
+    if (value < low || value > high) {
+      return { value, problem: `${text} is outside the range that the model was fitted on, ${low} to ${high}.` };
+    }
+    return terms(predictor, value).every(Number.isFinite) ? { value } : { value, problem: `${text} has no logarithm.` };
+  }
+
+  // A field is its control, and a function that reads it.
+  function menu(label, predictor) {
+    const choices = predictor.choices ?? predictor.levels.map((level) => [level, level]);
+    const control = add(label, "select", { name: predictor.name });
+    control.classList.toggle("wide", choices.some(([words]) => words.length > 7));
+    for (const [words, value] of choices) add(control, "option", { value }, words).selected = value === predictor.fill;
+    return { control, read: () => ({ value: choices[control.selectedIndex][1] }) };
+  }
+
+  // A text box, since a number box drops the characters that it dislikes and turns with the wheel.
+  function box(label, predictor) {
+    const [low, high] = predictor.range;
+    // A phone's decimal keypad may have no minus sign.
+    const control = add(label, "input", { type: "text", inputmode: low < 0 ? "text" : "decimal", name: predictor.name });
+    const read = () => readNumber(predictor, control.value);
+    const write = (value) => (control.value = TWO_READINGS.test(value) ? `${value}0` : value);
+    write(Math.min(Math.max(+predictor.fill.toPrecision(4), low), high));
+    add(label, "small", {}, `Fitted on ${low} to ${high}` + (predictor.per !== 1 ? `; arrow keys move by ${predictor.per}` : ""));
+    control.addEventListener("keydown", (event) => {
+      const moved = read().value + { ArrowUp: 1, ArrowDown: -1 }[event.key] * predictor.per;
+      if (!Number.isFinite(moved)) return;
+      event.preventDefault();
+      write(+moved.toPrecision(12));
+      control.dispatchEvent(new Event("input", { bubbles: true }));
+    });
+    return { control, read };
+  }
+
   function field(form, predictor) {
     const label = add(form, "label");
     add(label, "span", {}, predictor.label);
-    const choices = predictor.choices ?? predictor.levels?.map((level) => [level, level]);
-    if (choices) {
-      const select = add(label, "select", { name: predictor.name });
-      for (const [words, value] of choices) add(select, "option", { value }, words).selected = value === predictor.fill;
-      return select;
+    return predictor.choices || predictor.levels ? menu(label, predictor) : box(label, predictor);
+  }
+
+  function percent(risk) {
+    if (risk < 0.001) return "under 0.1%";
+    return risk > 0.999 ? "over 99.9%" : `${(100 * risk).toFixed(1)}%`;
+  }
+
+  function state(words, model, risks) {
+    for (const horizon of model.horizons) {
+      const risk = risks[model.times.indexOf(horizon)];
+      const when = `by ${horizon} ${horizon === 1 ? model.time_unit.replace(/s$/, "") : model.time_unit}`;
+      if (risk === undefined) {
+        add(words, "p", { class: "caution" }, `No risk is given ${when}: nobody in this group was followed for so long.`);
+      } else {
+        add(add(words, "p", {}, `Risk of ${model.event} ${when}: `), "strong", { "data-risk": risk }, percent(risk));
+      }
     }
-    const input = add(label, "input", { type: "number", step: "any", name: predictor.name, value: +predictor.fill.toPrecision(4) });
-    add(label, "small", {}, `Fitted on ${predictor.range[0]} to ${predictor.range[1]}` + (predictor.per !== 1 ? `; arrow keys move by ${predictor.per}` : ""));
-    input.addEventListener("keydown", (event) => {
-      const direction = { ArrowUp: 1, ArrowDown: -1 }[event.key];
-      if (!direction) return;
-      event.preventDefault();
-      input.value = +(+input.value + direction * predictor.per).toPrecision(12);
-      input.dispatchEvent(new Event("input", { bubbles: true }));
-    });
-    return input;
   }
 
   function draw(plot, model, risks) {
@@ -65,7 +116,6 @@
     const end = model.times.at(-1);
     const x = (time) => 46 + (270 * time) / end;
     const y = (risk) => 170 - (160 * risk) / top;
-    plot.replaceChildren();
     for (const risk of [0, top / 2, top]) {
       add(plot, "line", { x1: x(0), x2: x(end), y1: y(risk), y2: y(risk) });
       add(plot, "text", { x: 40, y: y(risk) + 4, "text-anchor": "end" }, `${Math.round(100 * risk)}%`);
@@ -73,7 +123,8 @@
     add(plot, "polyline", { points: risks.map((risk, k) => `${x(model.times[k])},${y(risk)}`).join(" ") });
     for (const time of [0, ...model.horizons]) {
       add(plot, "text", { x: x(time), y: 187, "text-anchor": "middle" }, time);
-      if (time) add(plot, "circle", { cx: x(time), cy: y(risks[model.times.indexOf(time)]), r: 4 });
+      const risk = risks[model.times.indexOf(time)];
+      if (time && risk !== undefined) add(plot, "circle", { cx: x(time), cy: y(risk), r: 4 });
     }
     add(plot, "text", { x: x(end / 2), y: 205, "text-anchor": "middle" }, `Time (${model.time_unit})`);
   }
@@ -81,29 +132,27 @@
   function start(root) {
     const model = JSON.parse(root.dataset.model);
     root.replaceChildren();
-    const form = add(root, "form", { "aria-label": "Patient profile" });
-    const inputs = new Map([...model.predictors, ...model.strata].map((each) => [each, field(form, each)]));
+    // Without autocomplete="off", Back refills the fields from history and tells no script.
+    const form = add(root, "form", { "aria-label": "Patient profile", autocomplete: "off" });
+    const fields = new Map([...model.predictors, ...model.strata].map((each) => [each, field(form, each)]));
     const answer = add(root, "div", { class: "answer" });
     const words = add(answer, "div", { role: "status" });
     const plot = add(answer, "svg", { viewBox: "0 0 340 212", role: "img", "aria-label": `Predicted risk of ${model.event} over time` });
-    const value = (each) => (each.type === "category" ? inputs.get(each).value : parseFloat(inputs.get(each).value));
 
     function update() {
-      const numbers = model.predictors.filter((each) => each.type === "number");
-      const names = (test) => numbers.filter(test).map((each) => each.label).join(", ");
-      const unusable = names((each) => !terms(each, value(each)).every(Number.isFinite));
-      const outside = names((each) => value(each) < each.range[0] || value(each) > each.range[1]);
       words.replaceChildren();
       plot.replaceChildren();
-      if (unusable) return add(words, "p", { class: "caution" }, `Enter a usable number for ${unusable}.`);
-      const risks = curve(model, value);
-      for (const horizon of model.horizons) {
-        const risk = risks[model.times.indexOf(horizon)];
-        const unit = horizon === 1 ? model.time_unit.replace(/s$/, "") : model.time_unit;
-        add(add(words, "p", {}, `Risk of ${model.event} by ${horizon} ${unit}: `), "strong", { "data-risk": risk }, `${(100 * risk).toFixed(1)}%`);
+      const patient = new Map();
+      for (const [predictor, { control, read }] of fields) {
+        const { value, problem } = read();
+        control.setAttribute("aria-invalid", Boolean(problem));
+        if (problem) add(words, "p", { class: "caution" }, `${predictor.label}: ${problem}`);
+        else patient.set(predictor, value);
       }
-      if (outside) add(words, "p", { class: "caution" }, `Outside the range that the model was fitted on: ${outside}.`);
-      draw(plot, model, risks);
+      if (patient.size < fields.size) return;
+      const risks = curve(model, patient);
+      state(words, model, risks);
+      if (risks.length > 1) draw(plot, model, risks);
     }
 
     form.addEventListener("input", update);

@@ -14,6 +14,9 @@ from survutil.data.reading.column import Column
 from survutil.data.reading.files import read_table
 from survutil.data.reading.numbers import read_numbers
 
+Known = Sequence[str] | Mapping[str, float] | None
+"""What a column may hold: a category's levels, a few numbers by their words, or any number."""
+
 
 @dataclass(frozen=True, eq=False)
 class NewPatients:
@@ -21,37 +24,50 @@ class NewPatients:
 
     Attributes:
         X: floats, and categoricals with the model's levels.
-        unknown: true where a cell held a level that the model lacks. In `X` that cell is the
-            pool of rare levels if the model has one, and otherwise missing.
+        unknown: true where a cell held a level that the model lacks. In `X` that cell is missing.
+        unknown_values: the distinct texts of those cells, for each column that has any.
         lines: each row's line in the file.
         ids: the text of the `id` column, if that option was given.
     """
 
     X: pd.DataFrame
     unknown: pd.DataFrame
+    unknown_values: dict[str, list[str]]
     lines: np.ndarray
     ids: list[str] | None
     notes: tuple[str, ...]
 
 
 def read_predictors(
-    path: str | Path, columns: Mapping[str, Sequence[str] | None], reading: Options = None
+    path: str | Path, columns: Mapping[str, Known], reading: Options = None
 ) -> NewPatients:
-    """Read each column as numbers (None) or as a category with the given levels."""
+    """Read each column as the values that the model knows for it."""
     options = Reading.of(reading)
     table = read_table(path, [*columns, *filter(None, [options.id])], options)
-    X, unknown = {}, {}
+    X, unknown, texts = {}, {}, {}
     for name, known in columns.items():
         column = Column.of(table, name, options)
-        if known is None:
-            X[name] = column.spread(read_numbers(column), np.nan)
-            unknown[name] = np.zeros(len(table.frame), bool)
-            continue
-        values, others = levels.conform(column, known)
-        unknown[name] = others.notna()
-        if levels.POOL in known:
-            values[unknown[name]] = levels.POOL
-        X[name] = values
+        X[name] = _values(column, known)
+        unknown[name] = pd.isna(X[name]) & ~column.missing
+        if unknown[name].any():
+            texts[name] = column.values.take(pd.unique(column.codes[unknown[name]])).to_pylist()
     ids = Column.as_written(table, options.id, options).text() if options.id else None
     lines = table.frame.index.to_numpy()
-    return NewPatients(pd.DataFrame(X), pd.DataFrame(unknown), lines, ids, table.notes)
+    return NewPatients(pd.DataFrame(X), pd.DataFrame(unknown), texts, lines, ids, table.notes)
+
+
+def _values(column: Column, known: Known) -> np.ndarray | pd.Categorical:
+    if known is None:
+        return column.spread(read_numbers(column), np.nan)
+    if isinstance(known, Mapping):
+        return _chosen(column, known)
+    return levels.conform(column, known).values
+
+
+def _chosen(column: Column, choices: Mapping[str, float]) -> np.ndarray:
+    """Each cell as the choice that it names or equals, or else NaN."""
+    words = {"false": 0.0, "true": 1.0, **choices}
+    named = levels.conform(column, list(words)).values.codes
+    numbers = _values(column.without(~column.matches(r".*\pN.*")), None)
+    values = np.where(named >= 0, np.array(list(words.values()))[named], numbers)
+    return np.where(np.isin(values, list(choices.values())), values, np.nan)

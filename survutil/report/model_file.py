@@ -4,6 +4,7 @@
 """
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from html import escape
@@ -37,6 +38,7 @@ def export(
         "times": grid.tolist(),
         "predictors": [_describe(rule, cohort, per or {}) for rule in model.encoder_.rules_],
         "strata": [_describe(rule, cohort, {}) for rule in model.strata_],
+        "follow_up": _follow_up(stratum_codes(model.strata_, cohort.X), layers, cohort, horizons),
         "terms": model.encoder_.terms_,
         "causes": [
             {
@@ -63,6 +65,13 @@ def risks(saved: Mapping[str, Any], X: pd.DataFrame) -> np.ndarray:
     return result
 
 
+def followed(saved: Mapping[str, Any], X: pd.DataFrame) -> np.ndarray:
+    """Whether each row's stratum was followed to each saved horizon, shape (n, horizons)."""
+    layers = stratum_codes([_category(each) for each in saved["strata"]], X)
+    limits = saved.get("follow_up", [np.inf] * len(saved["causes"][0]["baseline"]))
+    return np.array(limits)[layers, None] >= saved["horizons"]
+
+
 def calculator_html(saved: Mapping[str, Any]) -> str:
     """The element that the site's script turns into a calculator."""
     fallback = "The risk calculator runs on the built site, and needs JavaScript."
@@ -74,16 +83,43 @@ def _describe(rule: Number | Category, cohort: Cohort, per: Mapping[str, float])
     if isinstance(rule, Category):
         del described["ordinal"]
         return described | {"type": "category"}
-    low, high = cohort.X[rule.name].min(), cohort.X[rule.name].max()
-    if cohort.min_cell:
-        # The extremes belong to single patients: round them outward.
-        step = 10.0 ** np.floor(np.log10((high - low) / 2 or 1))
-        low, high = np.floor(low / step + 1e-9) * step, np.ceil(high / step - 1e-9) * step
-    span = [float(f"{each:.12g}") for each in (low, high)]
     values = np.unique(cohort.X[rule.name].dropna()).tolist()
     if len(values) == 2:
         described["choices"] = list(zip(levels(cohort, rule.name).categories, values, strict=True))
+    span = values if len(values) == 2 else fitted_range(cohort, rule.name)
     return described | {"type": "number", "range": span, "per": per.get(rule.name, 1)}
+
+
+def fitted_range(cohort: Cohort, name: str) -> list[float]:
+    """A span within a number's values. It leaves out fewer than `min_cell` patients at each end.
+
+    An extreme that belongs to so few is rounded inward, to the roundest number that will do.
+    """
+    patients = cohort.X[name].groupby(
+        np.arange(cohort.n) if cohort.groups is None else cohort.groups
+    )
+    lows, highs = np.sort(patients.min().dropna()), np.sort(patients.max().dropna())[::-1]
+    inner = min(max(cohort.min_cell - 1, 0), (len(lows) - 1) // 2)
+    coarsest = math.floor(math.log10((highs[inner] - lows[inner]) / 2 or 1))
+    low = 0.0 - _round_within(-lows[inner], -lows[0], coarsest)
+    return [low, _round_within(highs[inner], highs[0], coarsest)]
+
+
+def _round_within(inner: float, extreme: float, coarsest: int) -> float:
+    """Round `inner` up, by the largest power of ten that keeps it short of `extreme`."""
+    for power in range(coarsest, coarsest - 12, -1):
+        bound = round(math.ceil(inner / 10.0**power - 1e-9) * 10.0**power, -power)
+        if bound < extreme:
+            return bound
+    return float(inner)
+
+
+def _follow_up(
+    codes: np.ndarray, layers: range, cohort: Cohort, horizons: Sequence[float]
+) -> list[float]:
+    """For each stratum, the last horizon that its follow-up reaches, or else 0."""
+    ends = [cohort.y["time"][codes == layer].max(initial=0) for layer in layers]
+    return [max((horizon for horizon in horizons if horizon <= end), default=0) for end in ends]
 
 
 def _category(described: Mapping[str, Any]) -> Category:

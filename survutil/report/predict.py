@@ -1,17 +1,24 @@
 """Scoring new patients with a saved model: `survutil predict`."""
 
 import json
+import shutil
+from codecs import BOM_UTF8
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from survutil.data.new_patients import read_predictors
+from survutil.data.new_patients import Known, NewPatients, read_predictors
+from survutil.data.reading.levels import POOL
+from survutil.data.reading.words import listing, quote
 from survutil.errors import InputError
-from survutil.report.model_file import FORMAT, risks
+from survutil.report.model_file import FORMAT, followed, risks
 from survutil.report.spreadsheet import spreadsheet_text
+from survutil.report.wording import count, counted, listed
 
 
 def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]) -> str:
@@ -19,27 +26,35 @@ def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]
     saved = _load(folder)
     _check_replaceable(out)
     described = [*saved["predictors"], *saved["strata"]]
-    new = read_predictors(file, {each["name"]: each.get("levels") for each in described}, reading)
-    X, outside, impossible = new.X, new.unknown.copy(), new.unknown & new.X.isna()
+    new = read_predictors(file, {each["name"]: _known(each) for each in described}, reading)
+    X, outside, impossible = new.X, new.unknown.copy(), new.unknown.copy()
     for each in (each for each in described if each["type"] == "number"):
         name, (low, high) = each["name"], each["range"]
-        outside[name] = (X[name] < low) | (X[name] > high)
+        outside[name] |= (X[name] < low) | (X[name] > high)
         if each["log_shift"] is not None:
-            impossible[name] = X[name] + each["log_shift"] <= 0
+            impossible[name] |= X[name] + each["log_shift"] <= 0
 
+    gaps = X.isna() & ~new.unknown
     scored = ~impossible.any(axis=1).to_numpy()
     chances = np.full((len(X), len(saved["horizons"])), np.nan)
     chances[scored] = risks(saved, X[scored])
+    chances[~followed(saved, X)] = np.nan
     table = pd.DataFrame({"line": new.lines})
     if new.ids is not None:
         table["id"] = list(map(spreadsheet_text, new.ids))
     table[[f"risk_{horizon:g}" for horizon in saved["horizons"]]] = chances
-    table["outside_range"], table["filled"] = _named(outside), _named(X.isna() & ~new.unknown)
+    table["outside_range"], table["filled"] = _named(outside | impossible), _named(gaps)
     try:
-        table.to_csv(out, index=False, float_format="%.10g")
+        _write(table, out)
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror or error}") from None
-    return "\n".join([*new.notes, *_summary(saved, table, out)])
+    advice = [_advice(each, new) for each in described if each["name"] in new.unknown_values]
+    return "\n".join([*new.notes, *_summary(saved, table, scored, out), *advice])
+
+
+def _known(described: Mapping[str, Any]) -> Known:
+    """What the calculator's menu offers, or None for any number."""
+    return dict(described["choices"]) if "choices" in described else described.get("levels")
 
 
 def _load(folder: Path) -> dict[str, Any]:
@@ -57,11 +72,28 @@ def _load(folder: Path) -> dict[str, Any]:
 
 
 def _check_replaceable(out: Path) -> None:
+    if out.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"`predict` writes CSV, which Excel opens. Name it {out.stem}.csv.")
     if out.is_file() and out.stat().st_size:
         with out.open("rb") as existing:
-            header = existing.readline().strip()
+            header = existing.readline().removeprefix(BOM_UTF8).strip()
         if not (header.startswith(b"line,") and header.endswith(b",outside_range,filled")):
             raise InputError(f"{out} exists and `predict` did not write it. Choose another name.")
+
+
+def _write(table: pd.DataFrame, out: Path) -> None:
+    """Whole or not at all, and with the byte order mark by which Excel knows UTF-8."""
+    save = partial(table.to_csv, index=False, float_format="%.10g", encoding="utf-8-sig")
+    if out.exists() and not out.is_file():  # A pipe or a device must not be replaced.
+        save(out)
+        return
+    out = out.resolve()
+    with TemporaryDirectory(dir=out.parent, prefix=".") as folder:
+        draft = Path(folder, out.name)
+        save(draft)
+        if out.exists():
+            shutil.copymode(out, draft)
+        draft.replace(out)
 
 
 def _named(marks: pd.DataFrame) -> np.ndarray:
@@ -70,17 +102,30 @@ def _named(marks: pd.DataFrame) -> np.ndarray:
     return np.array([spreadsheet_text("; ".join(marks.columns[each])) for each in patterns])[which]
 
 
-def _summary(saved: Mapping[str, Any], table: pd.DataFrame, out: Path) -> list[str]:
-    horizons = " and ".join(f"{horizon:g}" for horizon in saved["horizons"])
+def _summary(
+    saved: Mapping[str, Any], table: pd.DataFrame, scored: np.ndarray, out: Path
+) -> list[str]:
+    horizons = listed(f"{horizon:g}" for horizon in saved["horizons"])
+    blank = table.filter(like="risk_").isna().any(axis=1)
     counts = {
         "with a value outside what the model was fitted on": table["outside_range"].ne("").sum(),
         "with a gap, filled as in the chapter": table["filled"].ne("").sum(),
-        "with no risk, for a level or a logarithm that the model lacks": (
-            table.filter(like="risk_").iloc[:, 0].isna().sum()
-        ),
+        "with no risk, for a level or a logarithm that the model lacks": (~scored).sum(),
+        "with no risk at a horizon past their stratum's follow-up": (blank & scored).sum(),
     }
     return [
         f"Wrote {out}: the risk of {saved['event']} by {horizons} {saved['time_unit']} "
-        f"for {len(table):,} rows, from {saved['file']}. For research only.",
-        *(f"Rows {words}: {count:,}" for words, count in counts.items() if count),
+        f"for {counted(len(table), 'row')}, from {saved['file']}. For research only.",
+        *(f"Rows {words}: {count(rows)}" for words, rows in counts.items() if rows),
     ]
+
+
+def _advice(described: Mapping[str, Any], new: NewPatients) -> str:
+    """The model file names no rare level, so only the user can tell one from a misspelling."""
+    name, known = described["name"], list(_known(described) or ())
+    unknown = listing([quote(text) for text in new.unknown_values[name]], 5)
+    advice = f"In {quote(name)}, the model does not know {unknown}. "
+    advice += f"It takes {listing([quote(level) for level in known], 20)}."
+    if POOL in known:
+        advice += f" For a level too rare to be named in the report, write {quote(POOL)}."
+    return advice

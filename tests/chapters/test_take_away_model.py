@@ -39,7 +39,7 @@ def predict(command, done, tmp_path):
 
 
 def test_predict_gives_the_chapters_risks_row_for_row(done, pumps, predict):
-    risks = predict(pumps.frame, "-p", "id", "serial")
+    risks = predict(pumps.frame.replace("RAREMAKER", "Other (pooled)"), "-p", "id", "serial")
     assert list(risks["id"]) == list(pumps.frame["serial"])
     expected = [done.values["risk.predicted.12"], done.values["risk.predicted.30"]]
     assert list(risks[RISKS].mean()) == pytest.approx(expected, abs=1e-9)
@@ -101,4 +101,5 @@ def test_the_calculator_matches_predict_offline_and_by_keyboard(done, predict):
         page.locator(".calculator input").nth(1).press("ArrowUp")
         assert page.locator(".calculator input").nth(1).input_value() == "78"
         page.locator(".calculator input").first.fill("9000")
-        assert "Outside the range" in page.locator(".calculator [role=status]").inner_text()
+        assert "outside the range" in page.locator(".calculator [role=status]").inner_text()
+        assert page.locator("[data-risk]").count() == 0

@@ -1,14 +1,40 @@
+"""`survutil predict` on model files that need no fitting."""
+
 import json
+from codecs import BOM_UTF8
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from survutil.cli import main
+from survutil.data.cohort import Cohort, Source
 from survutil.errors import InputError
+from survutil.report.model_file import fitted_range
 from survutil.report.predict import predict_file
 
 EXAMPLE = Path(__file__).with_name("example-model.json")
+RELEASED = Path(__file__).with_name("released_model")
+HEADER = "age,marker,stage,smoker,site\n"
+
+
+@pytest.fixture
+def predict(tmp_path, capsys):
+    """The command on the released model, with any changes: its table, and what it printed."""
+
+    def call(text, *more, **changes):
+        model, new, out = (tmp_path / name for name in ("model.json", "new.csv", "risks.csv"))
+        model.write_text(json.dumps(released() | changes))
+        new.write_text(text, encoding="utf-8")
+        assert main(list(map(str, ["predict", model, new, "--out", out, *more]))) == 0
+        return pd.read_csv(out).fillna({"outside_range": "", "filled": ""}), capsys.readouterr().out
+
+    return call
+
+
+def released():
+    return json.loads((RELEASED / "model.json").read_bytes())
 
 
 def test_a_stored_model_gives_the_risks_that_its_format_describes(tmp_path):
@@ -25,3 +51,94 @@ def test_a_later_format_is_refused(tmp_path):
     later.write_text(json.dumps(json.loads(EXAMPLE.read_text()) | {"format": 2}))
     with pytest.raises(InputError, match="format 1"):
         predict_file(later, later, tmp_path / "risks.csv", {})
+
+
+def test_a_released_model_gives_its_released_risks(predict):
+    table, _ = predict((RELEASED / "risks.csv").read_text())
+    expected = pd.read_csv(RELEASED / "risks.csv").filter(like="risk_")
+    np.testing.assert_allclose(table.filter(like="risk_"), expected, atol=1e-9, equal_nan=False)
+    assert list(table["filled"]) == ["", "", "", "", "age; marker; stage; site", ""]
+    assert list(table["outside_range"]) == [""] * 5 + ["age; marker"]
+
+
+def test_only_the_name_of_the_pool_is_scored_as_the_pool(predict):
+    stages = ["IIl", "IV", "other (pooled)", "iii"]
+    table, said = predict(HEADER + "".join(f"60,2,{stage},0,north\n" for stage in stages))
+    assert list(table["risk_5"].isna()) == [True, True, False, False]
+    assert list(table["outside_range"]) == ["stage", "stage", "", ""]
+    assert set(table["filled"]) == {""}
+    assert 'does not know "IIl" and "IV"' in said
+    assert 'write "Other (pooled)"' in said
+
+
+def test_a_file_with_no_row_to_score_still_gets_its_reasons(predict):
+    table, _ = predict(HEADER + "60,0,I,0,north\n60,2,I,0,moon\n")
+    assert list(table["outside_range"]) == ["marker", "site"]
+    assert table["risk_5"].isna().all()
+
+
+def test_a_two_valued_number_takes_the_calculators_words_and_no_third_value(predict):
+    predictors = released()["predictors"]
+    predictors[3]["choices"] = [["no", 0], ["yes", 1]]
+    cells = ["0", "No", "FALSE", "", "1", "yes", "1.0", "true", "yse", "2", "0.5"]
+    text = HEADER + "".join(f"60,2,I,{cell},north\n" for cell in cells)
+    table, _ = predict(text, predictors=predictors)
+    no, yes = table["risk_5"][[0, 4]]
+    assert no < yes
+    np.testing.assert_array_equal(table["risk_5"], [no] * 4 + [yes] * 4 + [np.nan] * 3)
+    assert list(table["outside_range"]) == [""] * 8 + ["smoker"] * 3
+
+
+def test_no_risk_is_given_past_the_follow_up_of_a_stratum(predict):
+    table, said = predict(HEADER + "60,2,I,0,north\n60,2,I,0,south\n", follow_up=[2, 5])
+    assert table.filter(like="risk_").isna().to_numpy().tolist() == [[False, True], [False, False]]
+    assert "follow-up: 1" in said
+
+
+def test_the_file_is_marked_as_utf8_and_is_replaced_whole_or_not_at_all(
+    predict, tmp_path, monkeypatch
+):
+    text, out = f"name,{HEADER}张三,60,2,I,0,north\n", tmp_path / "risks.csv"
+    predict(text)
+    out.chmod(0o600)
+    predict(text, "-p", "id", "name")
+    before, files = out.read_bytes(), sorted(tmp_path.iterdir())
+    assert before.startswith(BOM_UTF8)
+    assert "张三".encode() in before
+    assert out.stat().st_mode & 0o777 == 0o600
+
+    def fill_the_disk(_, path, **__):
+        path.write_text("line,")
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(pd.DataFrame, "to_csv", fill_the_disk)
+    with pytest.raises(InputError, match="No space left"):
+        predict_file(tmp_path / "model.json", tmp_path / "new.csv", out, {})
+    assert (out.read_bytes(), sorted(tmp_path.iterdir())) == (before, files)
+
+
+def test_csv_is_not_written_under_a_workbooks_name(tmp_path):
+    with pytest.raises(InputError, match=r"Name it risks\.csv"):
+        predict_file(EXAMPLE, EXAMPLE, tmp_path / "risks.xlsx", {})
+
+
+def span(values, min_cell=5, groups=None):
+    X, source = pd.DataFrame({"x": values}, dtype=float), Source("simulated", "user", "", 0)
+    return fitted_range(Cohort(X, np.empty(len(X)), source, groups=groups, min_cell=min_cell), "x")
+
+
+def test_the_fitted_range_is_rounded_inward():
+    assert span(range(18, 94)) == [20, 90]
+    assert span(range(18, 94), min_cell=1) == span([*range(18, 94)] * 5) == [18, 93]
+    assert span([*range(18, 94), 999999, np.nan]) == [20, 90]
+    assert span([*range(18, 94)] * 5, groups=np.tile(np.arange(76), 5)) == [20, 90]
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1, -1, 1e9])
+def test_the_fitted_range_hides_the_extremes_and_holds_nearly_everyone(scale):
+    rng = np.random.default_rng(0)
+    for _ in range(25):
+        values = scale * rng.lognormal(0, rng.uniform(0.01, 3), rng.integers(10, 500))
+        low, high = span(values)
+        assert 1 <= (values < low).sum() < 5
+        assert 1 <= (values > high).sum() < 5
