@@ -3,10 +3,16 @@ UV ?= uv
 BIN := .venv/bin
 STAMP := .venv/installed
 
-.PHONY: book test data benchmark lint install lock
+.PHONY: book lab test data benchmark lint install lock
 
 book: $(STAMP)
 	$(BIN)/survutil build
+
+# The setting makes a .py chapter open as a notebook, in this environment alone.
+lab: $(STAMP)
+	$(BIN)/jupytext-config --settings-file .venv/etc/jupyter/labconfig/default_setting_overrides.json \
+		set-default-viewer python
+	$(BIN)/jupyter lab notebooks/lung.py --ServerApp.root_dir=.
 
 test: $(STAMP)
 	$(BIN)/pytest -n 2 --dist worksteal
@@ -21,6 +27,7 @@ lint: $(STAMP)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 install: $(STAMP)
 

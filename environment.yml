@@ -7,8 +7,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - jupyterlab
   - make
   - pip
   - pip:
-      - --editable .[cluster,dev]
+      - --editable .[cluster,dev,lab]

@@ -8,10 +8,7 @@ from survutil.folders import packaged_book
 from survutil.pipeline.output import write_files
 from survutil.pipeline.sources import files_under
 
-_EXTRAS = {
-    ".gitignore": "_build/\nruns/\n*.ipynb\n.ipynb_checkpoints/\n",
-    "jupytext.toml": '[formats]\n"notebooks/" = "ipynb,py:percent"\n',
-}
+_IGNORED = "_build/\nruns/\n*.ipynb\n.ipynb_checkpoints/\n"
 
 
 def copy_sources(target: Path) -> None:
@@ -24,4 +21,4 @@ def copy_sources(target: Path) -> None:
             copy = target / path.relative_to(root)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, copy)
-    write_files(target, _EXTRAS)
+    write_files(target, {".gitignore": _IGNORED})

@@ -47,7 +47,7 @@ def test_the_documented_results_file_is_valid():
 def test_the_wheel_holds_what_init_copies_and_no_executed_notebook(toy, survutil):
     source = toy.folder / "source"
     survutil("init", source)
-    copied = set(contents(source)) - {".gitignore", "jupytext.toml"}
+    copied = set(contents(source)) - {".gitignore"}
     (source / ".gitignore").unlink()
     for name in ("pyproject.toml", "README.md", "LICENSE", "survutil"):
         (source / name).symlink_to(CHECKOUT / name)
