@@ -25,7 +25,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(_shield_values(sys.argv[1:] if arguments is None else arguments))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # What `check` prints is a parameter file.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A kill or a closed terminal tidies up as Ctrl-C does, unless nohup has the signal ignored.
+    stops = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    stops = [each for each in stops if signal.getsignal(each) == signal.SIG_DFL]
+    for each in stops:
+        signal.signal(each, signal.default_int_handler)
     try:
         return options.action(options) or 0
     except BrokenPipeError:
@@ -37,7 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("survutil: interrupted. Finished runs are in the cache.", file=sys.stderr)
         return 130
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for each in stops:
+            signal.signal(each, signal.SIG_DFL)
 
 
 def _build(options: Namespace) -> None:
@@ -76,6 +81,8 @@ def _check(options: Namespace) -> None:
 
 def _predict(options: Namespace) -> None:
     file, _, reading = _file_and_reading(options, ())
+    if "skip_lines" not in dict(options.p):
+        reading.pop("skip_lines", None)  # A parameter file counts the lines of the training file.
 
     from survutil.report.predict import predict_file
 

@@ -1,14 +1,20 @@
-"""A private store of finished work, by key."""
+"""A private store of finished work, by key. One that is damaged or cannot be written is a miss."""
 
+import hashlib
 import json
 import shutil
+import sys
 import tempfile
 import time
-from contextlib import suppress
+from base64 import b64decode, b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from survutil.folders import cache_folder
+from survutil.pipeline.sources import files_under
 
 KEPT_DAYS = 30
 
@@ -22,27 +28,58 @@ def shelf(name: str) -> Path:
 
 
 def load(name: str, key: str) -> Any:
-    """The stored value, or None if it is absent or damaged."""
-    path = shelf(name) / f"{key}.json"
+    """The stored value, or None."""
+    path = cache_folder() / name / f"{key}.json"
     try:
-        value = json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
+        checksum, _, content = path.read_bytes().partition(b"\n")
+    except OSError:
         return None
-    path.touch()
-    return value
+    with suppress(OSError):
+        path.touch()
+    return json.loads(content) if checksum == _checksum(content) else None
 
 
 def store(name: str, key: str, value: Any) -> None:
-    folder = shelf(name)
-    with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as file:
-        file.write(json.dumps(value))
-    Path(file.name).replace(folder / f"{key}.json")
-    prune(folder)
+    content = json.dumps(value).encode()
+    try:
+        folder = shelf(name)
+        prune(folder)
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            draft = Path(scratch, "draft")
+            draft.write_bytes(_checksum(content) + b"\n" + content)
+            draft.replace(folder / f"{key}.json")
+    except OSError as error:
+        _warn_once(f"The cache in {cache_folder()} cannot be written ({error.strerror}).")
+
+
+@contextmanager
+def kept_folder(name: str, key: str, folder: Path) -> Iterator[None]:
+    """Lend a tool a copy of its own cache, so that it never meets a full or damaged one."""
+    before = load(name, key) or {}
+    for file, content in before.items():
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        (folder / file).write_bytes(b64decode(content))
+    yield
+    after = {
+        path.relative_to(folder).as_posix(): b64encode(path.read_bytes()).decode()
+        for path in files_under(folder)
+    }
+    if after != before:
+        store(name, key, after)
 
 
 def prune(folder: Path) -> None:
     """Remove what has not been used for `KEPT_DAYS`."""
     for path in folder.iterdir():
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             if time.time() - path.stat().st_mtime > KEPT_DAYS * 86_400:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def _checksum(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest().encode()
+
+
+@cache
+def _warn_once(problem: str) -> None:
+    print(f"survutil: {problem} Going on without it.", file=sys.stderr)

@@ -1,17 +1,19 @@
-"""Output folders: replaced whole or not at all, and only if this tool made them."""
+"""Output folders: replaced whole or not at all, and never over a person's own work."""
 
 import os
 import secrets
+import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from survutil.errors import InputError
+from survutil.pipeline.fingerprints import file_digest
 
 MARKER = ".survutil"
-_SYSTEM_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+_SYSTEM_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".ipynb_checkpoints"}
 
 
 def new_run_folder(name: str) -> Path:
@@ -29,14 +31,15 @@ def check_replaceable(out: Path) -> None:
         raise InputError(f"Cannot write {out}: {parent} is not a folder that you can write in.")
     if real.is_file():
         raise InputError(f"{out} is a file. Name a folder with --out.")
-    if not real.exists() or all(path.name in _SYSTEM_LITTER for path in real.iterdir()):
+    if real.exists() and not os.access(real, os.W_OK):
+        raise InputError(f"You have no permission to write in {out}.")
+    if not real.exists() or all(_is_litter(path.name) for path in real.iterdir()):
         return
     if not (real / MARKER).is_file():
         raise InputError(f"{out} was not made by survutil, so it is left alone. Name a new folder.")
-    ours = set((real / MARKER).read_text(encoding="utf-8").splitlines())
-    if added := sorted(set(_listing(real)) - ours):
+    if theirs := _users_files(real):
         raise InputError(
-            f"Replacing {out} would delete what survutil did not write: {', '.join(added[:5])}. "
+            f"Replacing {out} would delete what survutil did not write: {', '.join(theirs[:5])}. "
             "Move that away, or name another folder with --out."
         )
 
@@ -49,8 +52,11 @@ def replacing(out: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=f".{real.name}-", dir=real.parent) as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
         new.mkdir()
+        if real.exists():
+            _copy_permissions(real, new)
         yield new
-        write_files(new, {MARKER: "\n".join(_listing(new))})
+        lines = [f"{name}\t{file_digest(new / name)}" for name in _listing(new)]
+        write_files(new, {MARKER: "\n".join(lines)})
         check_replaceable(out)
         try:
             if real.exists():
@@ -67,8 +73,38 @@ def write_files(folder: Path, files: Mapping[str, str]) -> None:
         (folder / name).write_bytes(text.encode())
 
 
+def _copy_permissions(source: Path, target: Path) -> None:
+    """The group, the mode and any access list, which the files to come then inherit."""
+    if os.name == "posix":
+        with suppress(PermissionError):  # We are not in that group.
+            os.chown(target, -1, source.stat().st_gid)
+    shutil.copystat(source, target)
+
+
+def _users_files(folder: Path) -> list[str]:
+    """The files that were added to an output folder, or edited in it."""
+    marker = folder / MARKER
+    lines = marker.read_text(encoding="utf-8", errors="replace").splitlines()
+    hashes = {name: digest for name, _, digest in (line.partition("\t") for line in lines)}
+
+    def edited(name: str) -> bool:
+        if hashes[name]:
+            return not (folder / name).is_file() or file_digest(folder / name) != hashes[name]
+        # Version 0.1 recorded no hashes, and wrote the marker last.
+        return (folder / name).stat().st_mtime > marker.stat().st_mtime
+
+    return [
+        f"{name} (edited)" if name in hashes else name
+        for name in _listing(folder)
+        if name not in hashes or edited(name)
+    ]
+
+
 def _listing(folder: Path) -> list[str]:
-    files = [path for path in folder.rglob("*") if not path.is_dir()]
-    kept = [path for path in files if path.name not in {MARKER, *_SYSTEM_LITTER}]
-    names = [path.relative_to(folder).as_posix() for path in kept]
-    return sorted(name for name in names if ".ipynb_checkpoints/" not in name)
+    files = [path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()]
+    inner = [path.relative_to(folder) for path in files if path != folder / MARKER]
+    return sorted(path.as_posix() for path in inner if not any(map(_is_litter, path.parts)))
+
+
+def _is_litter(name: str) -> bool:
+    return name in _SYSTEM_LITTER or name.startswith("._")

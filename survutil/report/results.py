@@ -89,6 +89,8 @@ class Results:
             "notes": cohort.notes,
             "min_cell": cohort.min_cell,
         }
+        if cohort.patients != cohort.n:
+            facts["patients"] = cohort.patients
         for key, value in facts.items():
             self[f"{name}.{key}" if name else key] = value
 

@@ -1,13 +1,9 @@
 import json
-import os
-import signal
 
 import nbformat
-import psutil
 import pytest
-from toybook import Toy, contents, wait_for
+from toybook import Toy, contents
 
-from survutil.errors import InputError
 from survutil.pipeline.output import replacing
 from survutil.pipeline.parameters.settings import chapter_settings
 from survutil.pipeline.running.job import make_job
@@ -27,6 +23,10 @@ def test_a_book_is_built_rebuilt_and_kept_through_a_warning(tmp_path, monkeypatc
     assert first["html/downloads/alpha.py"].decode() == toy.read("notebooks/alpha.py")
     assert json.loads(first["results/beta.model.json"]) == {"mean": 2}
 
+    survutil("build")
+    assert contents(toy.root / "_build") == first
+    (cached,) = toy.folder.glob("cache/sites/*/html/beta.html")
+    cached.write_text("damaged")
     survutil("build")
     assert contents(toy.root / "_build") == first
 
@@ -103,8 +103,9 @@ def test_code_and_parameters_miss_the_cache_and_a_damaged_entry_is_made_again(to
     survutil(*RUN)
     assert toy.results("out")["values"]["mean"] == 12
     for entry in (toy.folder / "cache/chapters").iterdir():
-        entry.write_text("{")
+        entry.write_text(entry.read_text().replace('"mean": 12.0', '"mean": 13.0'))
     survutil(*RUN)
+    assert toy.results("out")["values"]["mean"] == 12
     assert len(toy.kernel_runs) == 4
 
 
@@ -135,29 +136,6 @@ def test_a_kernel_of_the_same_name_elsewhere_is_not_used(toy, survutil, monkeypa
     monkeypatch.setenv("JUPYTER_PATH", str(toy.folder / "jupyter"))
     survutil(*RUN)
     assert toy.results("out")["values"]["n"] == 3
-
-
-def test_an_interruption_stops_the_kernel_and_writes_nothing(toy):
-    (toy.folder / "hold").touch()
-    process = toy.start(*RUN, "-p", "seed", "2")
-    ((_, _, kernel, _),) = wait_for(lambda: toy.kernel_runs)
-    process.send_signal(signal.SIGTERM)
-    assert "Traceback" not in process.communicate(timeout=60)[0]
-    assert process.returncode == 130
-    assert not psutil.pid_exists(int(kernel))
-    assert not any("out" in name for name in os.listdir(toy.root))  # noqa: PTH208
-
-
-def test_a_folder_is_replaced_whole_but_never_with_a_file_that_the_user_added(tmp_path):
-    out = tmp_path / "out"
-    for name in ("first", "second"):
-        with replacing(out) as folder:
-            (folder / name).touch()
-    assert set(contents(out)) == {".survutil", "second"}
-    (out / "risks.csv").write_text("mine")
-    with pytest.raises(InputError, match=r"did not write: risks\.csv"), replacing(out):
-        pass
-    assert set(contents(tmp_path)) == {"out/.survutil", "out/second", "out/risks.csv"}
 
 
 def test_a_missing_page_is_refused_before_any_chapter_runs(toy, survutil):

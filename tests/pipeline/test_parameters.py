@@ -93,6 +93,29 @@ def test_bad_input_is_refused_before_a_kernel_starts(toy, survutil, arguments, w
     assert not (toy.root / "runs").exists()
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_file_is_read_as_windows_saves_it(toy, encoding):
+    mark = "\ufeff" if encoding == "utf-16-be" else ""
+    text = f"{mark}predictors: &all [年龄, sex]\r\nknown: *all\r\n"
+    (file := toy.root / "p.yml").write_bytes(text.encode(encoding))
+    assert given_values(toy, file=file) == {"predictors": ["年龄", "sex"], "known": ["年龄", "sex"]}
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"predictors:\n- &a [x, x]\n- &b [*a, *a]\n- [*b, *b]", "only for a whole parameter"),
+        (b"predictors: " + b"[" * 5000 + b"]" * 5000, "nested more than 8 deep"),
+        (b"label: " + b"x" * 4_000_000, "larger than 4 MB"),
+        ("label: Sjögren".encode("cp1252"), "Save it as UTF-8"),
+    ],
+    ids=["aliases", "deep", "large", "encoding"],
+)
+def test_a_file_that_cannot_be_parameters_is_refused(toy, survutil, content, words):
+    (toy.root / "p.yml").write_bytes(content)
+    assert words in survutil("run", "alpha", "-f", "p.yml", code=2).err
+
+
 def test_a_name_repeated_in_a_file_is_refused(toy):
     with pytest.raises(InputError, match="seed is given twice"):
         given_values(toy, file=toy.write("p.yml", "seed: 1\nseed: 2\n"))

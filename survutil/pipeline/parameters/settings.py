@@ -65,9 +65,8 @@ class Settings:
         """The shell command that repeats the run."""
         words = ["survutil", "run", self.chapter]
         for name, value in self.changed.items():
-            words += (
-                ["--quick"] if (name, value) == ("quick", True) else ["-p", name, as_typed(value)]
-            )
+            is_quick = (name, value) == ("quick", True)
+            words += ["--quick"] if is_quick else ["-p", name, as_typed(value)]
         return shlex.join(words)
 
     def for_notebook(self, *, paths: bool) -> dict[str, Any]:
@@ -139,17 +138,18 @@ def _value(parameter: Parameter, raw: Any, folder: Path) -> Any:
         if not parameter.names_file(value):
             adapter = TypeAdapter(parameter.annotation, config=ConfigDict(allow_inf_nan=False))
             return adapter.validate_python(value)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
+        typed = as_typed(raw)
+        typed = f"{typed[:200]}…" if len(typed) > 200 else typed
         raise InputError(
-            f"{parameter.name} cannot be {as_typed(raw)!r}: {_reason(error)}. "
-            f"It takes: {parameter.type}."
+            f"{parameter.name} cannot be {typed!r}: {_reason(error)}. It takes: {parameter.type}."
         ) from None
     names = ", ".join(map(str, choices(parameter.annotation)))
     problem = f"{parameter.name} must be {f'{names} or ' if names else ''}a file. There is no file"
     return existing_file(folder / os.path.expanduser(value), problem)  # noqa: PTH111
 
 
-def _reason(error: ValueError) -> str:
+def _reason(error: Exception) -> str:
     text = error.errors()[0]["msg"] if isinstance(error, ValidationError) else str(error)
     text = text.removeprefix("Value error, ").replace("Input", "it", 1).rstrip(".")
     return text.split(", unable to")[0]

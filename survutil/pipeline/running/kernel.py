@@ -4,8 +4,8 @@ import logging
 import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -14,6 +14,10 @@ import papermill
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
+
+from survutil.folders import PACKAGE
+from survutil.pipeline import cache, fingerprints
+from survutil.pipeline.running.leftovers import ending_group, scratch_folder
 
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA")
 _ONE_THREAD = {f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS} | {
@@ -36,9 +40,18 @@ def run_notebook(
     stop: Event,
 ) -> NotebookNode:
     """The executed notebook. Setting `stop` kills the kernel. Safe to call from several threads."""
-    with tempfile.TemporaryDirectory(prefix="survutil-", ignore_cleanup_errors=True) as scratch:
-        own = {"IPYTHONDIR": scratch, "JOBLIB_TEMP_FOLDER": scratch, "PYTHONHASHSEED": "0"}
-        environment = {**os.environ, **_ONE_THREAD, **own, **variables}
+    with scratch_folder() as scratch, ExitStack() as running:
+        compiled = scratch / "numba"
+        key = fingerprints.digest([str(PACKAGE), fingerprints.installed()])
+        running.enter_context(cache.kept_folder("numba", key, compiled))
+        own = {
+            "IPYTHONDIR": str(scratch),
+            "JOBLIB_TEMP_FOLDER": str(scratch),
+            "PYTHONHASHSEED": "0",
+        }
+        environment = (
+            {"NUMBA_CACHE_DIR": str(compiled), **os.environ} | _ONE_THREAD | own | variables
+        )
         environment.pop("MPLBACKEND", None)
         return papermill.execute_notebook(
             notebook,
@@ -49,12 +62,14 @@ def run_notebook(
             progress_bar=False,
             start_timeout=300,
             iopub_timeout=60,
-            kernel_manager_class=_manager(Path(scratch), folder, environment, stop),
+            kernel_manager_class=_manager(scratch, folder, environment, stop, running),
             on_cell_executed=lambda **_: on_cell(),
         )
 
 
-def _manager(scratch: Path, folder: Path, environment: dict[str, str], stop: Event) -> type:
+def _manager(
+    scratch: Path, folder: Path, environment: dict[str, str], stop: Event, running: ExitStack
+) -> type:
     class Manager(AsyncKernelManager):
         @property
         def kernel_spec(self) -> KernelSpec:
@@ -68,6 +83,7 @@ def _manager(scratch: Path, folder: Path, environment: dict[str, str], stop: Eve
                 self.transport, self.ip = "ipc", str(scratch / "socket")
             quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
             await super().start_kernel(**options, **quiet, cwd=str(folder), env=environment)
+            running.enter_context(ending_group(self.provisioner.pid))  # type: ignore[union-attr]
 
         async def _async_is_alive(self) -> bool:
             """The client asks this every second while a cell runs."""

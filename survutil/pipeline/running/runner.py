@@ -15,12 +15,14 @@ from survutil.pipeline import cache
 from survutil.pipeline.results_file import data_used
 from survutil.pipeline.running.execution import Outcome, execute
 from survutil.pipeline.running.job import Job
+from survutil.pipeline.running.leftovers import remove_abandoned_folders
 
 _BAR = "{desc:<12}{percentage:3.0f}% |{bar:30}| {n_fmt}/{total_fmt} {unit} [{elapsed}]"
 
 
 def run_chapters(jobs: list[Job], *, cached: bool = True) -> dict[str, Outcome]:
     """Each job's outcome by chapter. One failure lets the others finish and reach the cache."""
+    remove_abandoned_folders()
     outcomes = {}
     for job in jobs if cached else []:
         if outcome := cache.load("chapters", job.key()):

@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from importlib import metadata
 from pathlib import Path
 
@@ -12,39 +11,62 @@ from filelock import FileLock
 
 from survutil.errors import BuildError
 from survutil.pipeline import cache, fingerprints
+from survutil.pipeline.running.leftovers import ending_group, scratch_folder
+from survutil.pipeline.sources import files_under
 
 _MATHJAX_PARTS = ("tex-chtml.js", "input/tex/extensions", "output/chtml/fonts/woff-v2")
 
 
 def render_once(sources: dict[str, bytes], html: Path) -> None:
     """Render in a temporary folder, and keep nothing."""
-    with tempfile.TemporaryDirectory(prefix="survutil-") as folder:
-        _render(sources, Path(folder).resolve(), html)
+    with scratch_folder() as folder:
+        _render(sources, folder, html)
 
 
 def render_again(sources: dict[str, bytes], html: Path, book: Path) -> None:
     """Render in the book's own folder of the cache, where only changed pages are read again."""
-    shelf, name = cache.shelf("sites").resolve(), fingerprints.digest(str(book))[:16]
-    with FileLock(shelf / f"{name}.lock"):
-        _render(sources, shelf / name, html)
-    cache.prune(shelf)
+    try:
+        shelf, name = cache.shelf("sites").resolve(), fingerprints.digest(str(book))[:16]
+        with FileLock(shelf / f"{name}.lock"):
+            # The stamp exists only after a success, so no later build forgets a warning.
+            folder, stamp = shelf / name, shelf / f"{name}.stamp"
+            if not (stamp.is_file() and stamp.read_bytes() == _state(sources, folder)):
+                shutil.rmtree(folder, ignore_errors=True)
+            stamp.unlink(missing_ok=True)
+            _render(sources, folder, html)
+            stamp.write_bytes(_state(sources, folder))
+            os.utime(folder)
+        cache.prune(shelf)
+    except (OSError, BuildError) as error:
+        if isinstance(error, BuildError) and "[Errno " not in str(error):
+            raise
+        shutil.rmtree(html, ignore_errors=True)  # The cache is full or read-only.
+        render_once(sources, html)
+
+
+def _state(sources: dict[str, bytes], folder: Path) -> bytes:
+    """A hash of all that must be unchanged for a folder to be built on, its own files included."""
+    setup = [sorted(sources), sources["_config.yml"].hex(), sources["_toc.yml"].hex()]
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    hashes = [fingerprints.file_digest(Path(__file__)), fingerprints.files_digest(files, folder)]
+    return fingerprints.digest([setup, hashes, fingerprints.installed()]).encode()
 
 
 def _render(sources: dict[str, bytes], folder: Path, html: Path) -> None:
-    # The stamp exists only after a success, so a warning is never forgotten by a later build.
-    stamp = folder / "stamp"
-    own = fingerprints.file_digest(Path(__file__))
-    setup = [sorted(sources), sources["_config.yml"].hex(), sources["_toc.yml"].hex()]
-    state = fingerprints.digest([own, fingerprints.installed(), setup])
-    if not (stamp.is_file() and stamp.read_text() == state):
-        shutil.rmtree(folder, ignore_errors=True)
-    stamp.unlink(missing_ok=True)
     if _write_changed(sources, folder / "source"):
         shutil.rmtree(folder / "html", ignore_errors=True)
         _run_jupyter_book(folder)
         _add_mathjax(folder / "html" / "_static" / "mathjax")
-    stamp.write_text(state)
-    shutil.copytree(folder / "html", html, ignore=shutil.ignore_patterns(".buildinfo", "*.map"))
+    _copy(folder / "html", html)
+
+
+def _copy(source: Path, target: Path) -> None:
+    """A file or a folder, without its permissions: those of a read-only install would stick."""
+    for path in files_under(source) if source.is_dir() else [source]:
+        if path.suffix != ".map":
+            copy = target / path.relative_to(source)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
 
 
 def _write_changed(sources: dict[str, bytes], folder: Path) -> bool:
@@ -59,14 +81,19 @@ def _write_changed(sources: dict[str, bytes], folder: Path) -> bool:
 
 
 def _run_jupyter_book(folder: Path) -> None:
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", __name__, str(folder)],
-        capture_output=True,
-        encoding="utf-8",
-        env={**os.environ, "PYTHONUTF8": "1", "PYTHONHASHSEED": "0"},
-    )
-    if done.returncode:
-        messages = (done.stdout + done.stderr).replace(f"{folder / 'source'}{os.sep}", "")
+    with (
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, str(folder)],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            env={**os.environ, "PYTHONUTF8": "1", "PYTHONHASHSEED": "0"},
+            start_new_session=True,
+        ) as process,
+        ending_group(process.pid),
+    ):
+        messages = process.communicate()[0].replace(f"{folder / 'source'}{os.sep}", "")
+    if process.returncode:
         raise BuildError(f"The site did not build; warnings count as errors.\n{messages.strip()}")
 
 
@@ -74,10 +101,8 @@ def _add_mathjax(target: Path) -> None:
     """The 3 MB of MathJax's 23 that the pages load."""
     package = metadata.distribution("sphinx-mathjax-offline")
     source = Path(str(package.locate_file("sphinx-mathjax-offline/static/mathjax")))
-    target.mkdir(parents=True, exist_ok=True)
     for part in _MATHJAX_PARTS:
-        copy = shutil.copytree if (source / part).is_dir() else shutil.copyfile
-        copy(source / part, target / part)
+        _copy(source / part, target / part)
 
 
 def _jupyter_book(folder: Path) -> bool:

@@ -3,7 +3,6 @@
 import io
 import json
 import logging
-import tempfile
 import warnings
 from collections.abc import Generator
 from concurrent.futures import CancelledError
@@ -21,6 +20,7 @@ from survutil.pipeline.parameters.settings import Settings, companions
 from survutil.pipeline.results_file import ResultsFile
 from survutil.pipeline.running.execution import execute
 from survutil.pipeline.running.job import Job, make_job
+from survutil.pipeline.running.leftovers import scratch_folder
 from survutil.pipeline.running.runner import tell
 from survutil.pipeline.sources import Book
 
@@ -60,8 +60,7 @@ def run_parcel(parcel: bytes, order: str) -> ResultsFile:
     chapter, given, files, source = json.loads(order)
     if source != fingerprints.package_digest():
         raise BuildError("The worker's survutil is not the client's. Install the same on both.")
-    with tempfile.TemporaryDirectory(prefix="survutil-") as name:
-        folder = Path(name)
+    with scratch_folder() as folder:
         ZipFile(io.BytesIO(parcel)).extractall(folder)
         book = Book(folder / "book")
         given |= {parameter: folder / path for parameter, path in files.items()}
