@@ -1,8 +1,9 @@
 import json
+import os
 
 import nbformat
 import pytest
-from toybook import Toy, contents
+from toybook import CHECKOUT, Toy, contents
 
 from survutil.pipeline.output import replacing
 from survutil.pipeline.parameters.settings import chapter_settings
@@ -134,6 +135,14 @@ def test_results_of_the_wrong_form_fail_the_chapter(toy, survutil):
 def test_a_kernel_of_the_same_name_elsewhere_is_not_used(toy, survutil, monkeypatch):
     toy.write("../jupyter/kernels/python3/kernel.json", '{"argv": ["false"]}')
     monkeypatch.setenv("JUPYTER_PATH", str(toy.folder / "jupyter"))
+    survutil(*RUN)
+    assert toy.results("out")["values"]["n"] == 3
+
+
+def test_the_kernel_keeps_the_books_root_on_pythonpath(toy, survutil, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(toy.root), str(CHECKOUT)]))
+    toy.write("beside.py", "")
+    toy.edit("notebooks/alpha.py", "import hashlib", "import beside, hashlib")
     survutil(*RUN)
     assert toy.results("out")["values"]["n"] == 3
 

@@ -23,7 +23,7 @@ _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA")
 _ONE_THREAD = {f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS} | {
     "VECLIB_MAXIMUM_THREADS": "1"
 }
-_LAUNCH = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+_LAUNCH = [sys.executable, "-P", "-m", "ipykernel", "-f", "{connection_file}"]
 _LONGEST_SOCKET_FOLDER = 85
 
 # Its warnings are about annotations that it cannot parse; failures arrive as exceptions.
