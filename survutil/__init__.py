@@ -1,1 +1,58 @@
-"""Helpers behind the book: cohorts, models, their evaluation, the report, and the pipeline."""
+"""Survival cohorts, models, their evaluation and its report: `import survutil as su`.
+
+A name's module is loaded when the name is first used, so the command starts at once.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_PUBLIC = {
+    "data.load": ["Dataset", "load_cohort", "read_cohort"],
+    "data.cohort": ["Cohort"],
+    "data.outcome": ["outcome"],
+    "errors": ["InputError"],
+    "models.cox": ["Cox"],
+    "models.linear": ["Lasso", "RankingSVM"],
+    "models.forest": ["Forest"],
+    "models.boosting": ["Boosting", "ComponentwiseBoosting"],
+    "models.deepsurv": ["DeepSurv"],
+    "models.search": ["Tuned"],
+    "models.encoding": ["Encoder"],
+    "models.concordance": ["harrell_c"],
+    "evaluation.resampling": ["cross_validate", "fit_all", "require_events", "split", "validate"],
+    "evaluation.horizons": ["choose_horizons"],
+    "evaluation.performance": ["calibration", "discrimination", "net_benefit", "subgroup_scores"],
+    "evaluation.risk_groups": ["cut_scores", "risk_groups"],
+    "evaluation.hazard_ratios": ["hazard_ratios"],
+    "evaluation.cox_checks": ["linearity", "proportional_hazards"],
+    "evaluation.groups": ["levels", "log_rank"],
+    "evaluation.incidence": ["observed_risk"],
+    "evaluation.bootstrap": ["optimism", "stability"],
+    "evaluation.explain": ["shapley"],
+    "evaluation.sample_size": ["sample_size"],
+    "evaluation.timing": ["timing"],
+    "evaluation.intervals": ["Estimate"],
+    "report.results": ["Results"],
+    "report.display": ["in_words", "say", "show", "show_calculator"],
+    "report.describe": ["show_baseline", "show_flow"],
+    "report.curves": ["survival_curves"],
+    "report.views.calibration": ["plot_calibration"],
+    "report.views.discrimination": ["plot_discrimination"],
+    "report.views.hazard_ratios": ["plot_hazard_ratios"],
+    "report.views.net_benefit": ["plot_net_benefit"],
+    "report.style": ["model_name", "panel", "use_style"],
+    "report.wording": ["compared", "listed", "number", "p_value", "percent"],
+    "report.model_file": ["export_model"],
+}
+_MODULES = {name: module for module, names in _PUBLIC.items() for name in names}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'survutil' has no attribute {name!r}")
+    return getattr(import_module(f"survutil.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

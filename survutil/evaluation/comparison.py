@@ -1,10 +1,12 @@
 """One evaluation for every model: held-out predictions in, estimates with intervals out."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
+from survutil.data.cohort import Cohort
 from survutil.evaluation import calibration, metrics
 from survutil.evaluation.incidence import Censoring, observed_risk
 from survutil.evaluation.intervals import NOT_ESTIMABLE, Estimate, around, over_folds
@@ -40,19 +42,21 @@ class Evaluation:
     and so speaks of the fitted models, not of the method that made them.
 
     `horizons` is `[None]` for a yes/no outcome. A method's `horizon` defaults to the last.
+    `metric` is what models are ranked by: Harrell's C, or the AUC for a yes/no outcome.
     """
 
     def __init__(
         self,
-        y: np.ndarray,
+        cohort: Cohort,
         folds: Sequence[Fold],
         horizons: Sequence[float | None],
-        groups: np.ndarray | None = None,
         test_to_train: float = 0.0,
         seed: int = 0,
     ) -> None:
-        self.y, self.folds, self.horizons = y, list(folds), list(horizons)
-        self.patient = np.arange(len(y)) if groups is None else dense_ranks(groups)
+        self.cohort, self.folds, self.horizons = cohort, list(folds), list(horizons)
+        self.y = y = cohort.y
+        self.patient = np.arange(len(y)) if cohort.groups is None else dense_ranks(cohort.groups)
+        self.metric = "auc" if horizons[-1] is None else "harrell_c"
         self.test_to_train, self.seed = test_to_train, seed
         self.draws = 200 if len(y) <= 10_000 else 50
         self.models = [name for name in folds[0].predictions if name != NULL]
@@ -60,8 +64,20 @@ class Evaluation:
         self._censoring = Censoring(y)
         self._scores: dict[tuple, np.ndarray] = {}
 
-    def gives_risks(self, model: str) -> bool:
-        return all(fold.predictions[model].incidence is not None for fold in self.folds)
+    @property
+    def with_risks(self) -> list[str]:
+        """The models that give absolute risks, and do not only rank."""
+        return [
+            model
+            for model in self.models
+            if all(fold.predictions[model].incidence is not None for fold in self.folds)
+        ]
+
+    def only(self, models: Sequence[str]) -> "Evaluation":
+        """The same evaluation, with just these models in its tables and figures."""
+        narrowed = copy(self)
+        narrowed.models = list(models)
+        return narrowed
 
     def estimate(self, model: str, metric: str, horizon: float | None = None) -> Estimate:
         """`metric` is "harrell_c", "uno_c", "auc", "average_precision", "brier" or "accuracy"."""
@@ -117,14 +133,14 @@ class Evaluation:
             if (kept := chosen[test]).any():
                 taken = {name: each.take(kept) for name, each in predictions.items()}
                 folds.append(Fold(position[test[kept]], taken))
-        patients = self.patient[chosen]
-        return Evaluation(
-            self.y[chosen], folds, self.horizons, patients, self.test_to_train, self.seed
+        part = self.cohort.take(chosen)
+        return Evaluation(part, folds, self.horizons, self.test_to_train, self.seed).only(
+            self.models
         )
 
-    def unscored(self) -> int:
-        """The most folds or draws that any score so far had to leave out, for want of events."""
-        return max((int(np.isnan(each).sum()) for each in self._scores.values()), default=0)
+    def unscored(self, metric: str | None = None, horizon: float | None = None) -> int:
+        """How many folds or draws have too few events for this score, and are left out of it."""
+        return int(np.isnan(self.scores(self.models[0], metric or self.metric, horizon)).sum())
 
     def scores(
         self, model: str, metric: str, horizon: float | None = None, threshold: float = 0.0
@@ -169,6 +185,8 @@ class Evaluation:
         return around(scores[0], float(np.nanstd(scores[1:], ddof=1)), self.draws - 1)
 
     def _column(self, horizon: float | None) -> int:
+        if horizon is not None and horizon not in self.horizons:
+            raise ValueError(f"horizon must be one of {self.horizons}, and is {horizon}.")
         return len(self.horizons) - 1 if horizon is None else self.horizons.index(horizon)
 
 

@@ -1,7 +1,7 @@
 """What a fitted Cox model can say of itself: its assumptions, and its curves' uncertainty."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,20 +10,39 @@ from sklearn.base import clone
 from survutil.data.cohort import Cohort
 from survutil.data.outcome import outcome
 from survutil.evaluation.incidence import Curve, cumulative_incidence
-from survutil.models.cox import ChiSquare, Cox
+from survutil.models.cox import ChiSquare, Cox, CoxFit
 from survutil.models.encoding import Number
-from survutil.models.hazard import HazardModel
 from survutil.models.likelihood import Likelihood, evaluate
 
+SIGNIFICANCE = 0.05
 
-class ProportionalHazards(NamedTuple):
+
+@dataclass(frozen=True)
+class ProportionalHazards:
     by_predictor: dict[str, ChiSquare]
     overall: ChiSquare
+    drifting: list[str]
+    model: Cox
+    cohort: Cohort
 
 
-def proportional_hazards(model: HazardModel) -> ProportionalHazards:
-    """Score tests that effects drift with the Kaplan-Meier rank of time, as R's `cox.zph`."""
-    cox: Cox = model.learner_
+@dataclass(frozen=True)
+class Linearity:
+    by_predictor: dict[str, ChiSquare]
+    bent: list[str]
+    cohort: Cohort
+
+
+def proportional_hazards(model: Cox, cohort: Cohort) -> ProportionalHazards:
+    """Score tests that effects drift with the Kaplan-Meier rank of time, as R's `cox.zph`.
+
+    `model` is a `Cox` fitted to `cohort`. The result has a test `by_predictor` and one `overall`,
+    and names the predictors that are `drifting`.
+
+    >>> su.proportional_hazards(su.Cox().fit(rossi.X, rossi.y), rossi).overall.df
+    7
+    """
+    cox: CoxFit = model.learner_
     time, event, _ = cox.risk_sets_.rows
     curve = cumulative_incidence(outcome(time, event))
     clock = np.append(0.0, curve.risk)[np.searchsorted(curve.times, time)]
@@ -41,15 +60,15 @@ def proportional_hazards(model: HazardModel) -> ProportionalHazards:
 
     owners = np.array(model.encoder_.owners_)[kept]
     tests = {str(name): test(kept[owners == name]) for name in dict.fromkeys(owners)}
-    return ProportionalHazards(tests, test(kept))
+    return ProportionalHazards(tests, test(kept), _in_doubt(tests), model, cohort)
 
 
-def effect_over_time(model: HazardModel) -> pd.DataFrame:
+def effect_over_time(model: Cox) -> pd.DataFrame:
     """Scaled Schoenfeld residuals plus the coefficient: a row an event, indexed by its time.
 
     Their local mean estimates each term's log hazard ratio at that time.
     """
-    cox: Cox = model.learner_
+    cox: CoxFit = model.learner_
     (time, event, stratum), kept = cox.risk_sets_.rows, cox.estimable_
     means = pd.DataFrame(_parts(cox).means).groupby([stratum[event], time[event]]).transform("mean")
     residuals = ((cox.scaled_[event] - means.to_numpy()) * cox.scale_)[:, kept]
@@ -57,8 +76,15 @@ def effect_over_time(model: HazardModel) -> pd.DataFrame:
     return pd.DataFrame(effects, time[event], np.array(model.encoder_.terms_)[kept]).sort_index()
 
 
-def linearity(model: HazardModel, cohort: Cohort) -> dict[str, ChiSquare]:
-    """Likelihood-ratio tests of a spline against a straight line, for each number that can bend."""
+def linearity(model: Cox, cohort: Cohort) -> Linearity:
+    """Likelihood-ratio tests of a spline against a straight line, for each number that can bend.
+
+    `model` is a `Cox` fitted to `cohort`. The result has a test `by_predictor`, and names those
+    that are `bent`.
+
+    >>> list(su.linearity(su.Cox().fit(rossi.X, rossi.y), rossi).by_predictor)
+    ['age', 'prio']
+    """
     numbers = [rule for rule in model.encoder_.rules_ if isinstance(rule, Number)]
     bent, tests = [rule.name for rule in numbers if rule.knots], {}
     one_cause = outcome(cohort.y["time"], cohort.y["event"])
@@ -69,17 +95,17 @@ def linearity(model: HazardModel, cohort: Cohort) -> dict[str, ChiSquare]:
             wider = clone(model).set_params(encoder=encoder).fit(cohort.X, one_cause)
             gain = wider.learner_.log_likelihood_ - model.learner_.log_likelihood_
             tests[name] = ChiSquare(2 * max(gain, 0.0), df)
-    return tests
+    return Linearity(tests, _in_doubt(tests), cohort)
 
 
 def predicted_curve(
-    model: HazardModel, profile: pd.DataFrame, times: Sequence[float] | np.ndarray
+    model: Cox, profile: pd.DataFrame, times: Sequence[float] | np.ndarray
 ) -> Curve:
     """One profile's risk under an unstratified model, with errors as in R's `survfit.coxph`.
 
     They include the uncertainty of both the coefficients and the baseline.
     """
-    cox: Cox = model.learner_
+    cox: CoxFit = model.learner_
     (time, event, _), parts = cox.risk_sets_.rows, _parts(cox)
     z = model.encoder_.transform(profile)
     steps = np.exp(cox.predict(z)) * parts.hazard[event][::-1]
@@ -89,6 +115,10 @@ def predicted_curve(
     return Curve(time[event][::-1], 1 - survival, survival * np.sqrt(np.abs(variance))).at(times)
 
 
-def _parts(cox: Cox) -> Likelihood:
+def _in_doubt(tests: dict[str, ChiSquare]) -> list[str]:
+    return [name for name, test in tests.items() if test.p < SIGNIFICANCE]
+
+
+def _parts(cox: CoxFit) -> Likelihood:
     sets, score = cox.risk_sets_, cox.scaled_ @ (cox.coef_ * cox.scale_)
     return evaluate(score, cox.scaled_, sets.rows, sets.efron, np.ones(len(score)))

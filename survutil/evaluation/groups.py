@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from survutil.data.cohort import Cohort
 from survutil.models.cox import ChiSquare
@@ -11,9 +12,15 @@ from survutil.models.cox import ChiSquare
 FEW_VALUES = 5
 
 
-def log_rank(y: np.ndarray, groups: pd.Categorical) -> ChiSquare:
-    """The log-rank test across the groups that have patients. Rows with no group are left out."""
-    present = groups.remove_unused_categories()
+def log_rank(y: np.ndarray, groups: ArrayLike) -> ChiSquare:
+    """The log-rank test across the groups that have patients. Rows with no group are left out.
+
+    The result has `statistic`, `df` and `p`. A competing event counts as censoring.
+
+    >>> su.p_value(su.log_rank(rossi.y, rossi.X["fin"]).p)
+    'p = 0.050'
+    """
+    present = pd.Categorical(groups).remove_unused_categories()
     y, codes, count = (
         y[present.codes >= 0],
         present.codes[present.codes >= 0],
@@ -33,15 +40,13 @@ def log_rank(y: np.ndarray, groups: pd.Categorical) -> ChiSquare:
     return ChiSquare(float(statistic), count - 1)
 
 
-def risk_groups(risk: np.ndarray, cuts: np.ndarray, names: Sequence[str]) -> pd.Categorical:
-    """A score equal to a cut belongs to the group below it."""
-    return pd.Categorical.from_codes(np.searchsorted(cuts, risk), list(names), ordered=True)
-
-
 def levels(cohort: Cohort, name: str, values: pd.Series | None = None) -> pd.Categorical:
     """A column as groups: its levels, its few numbers, or else two halves about the median.
 
     `values` are grouped in place of the column's own. A labelled 0/1 column reads "no" and "yes".
+
+    >>> list(su.levels(rossi, "age").categories)
+    ['up to 23', 'over 23']
     """
     column = cohort.X[name] if name in cohort.X or cohort.extra is None else cohort.extra[name]
     values = column if values is None else values

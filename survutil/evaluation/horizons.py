@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from survutil.data.cohort import Cohort
 from survutil.errors import InputError
 
 FEWEST_FOLLOWED = 5
@@ -16,13 +17,17 @@ CUSTOMARY: dict[str, list[float]] = {
 ROUND = [digit * 10.0**power for power in range(-3, 10) for digit in (1, 2, 5)]
 
 
-def choose_horizons(asked: Sequence[float] | None, unit: str, *outcomes: np.ndarray) -> list[float]:
-    """The horizons asked for, checked against every outcome given, in rising order.
+def choose_horizons(asked: Sequence[float] | None, *cohorts: Cohort) -> list[float]:
+    """The horizons asked for, checked against every cohort given, in rising order.
 
     With none asked for: the last two customary times by which a tenth of the events have
     happened while a tenth of the patients are still followed.
+
+    >>> su.choose_horizons(None, rossi)
+    [13.0, 26.0]
     """
-    if asked:
+    unit, outcomes = cohorts[0].time_unit, [cohort.y for cohort in cohorts]
+    if asked is not None and len(asked):
         for horizon in asked:
             for y in outcomes:
                 _check(horizon, unit, y)

@@ -8,7 +8,7 @@ from sklearn.impute import IterativeImputer
 from survutil.data.cohort import Cohort
 from survutil.evaluation.incidence import nelson_aalen
 from survutil.evaluation.intervals import NOT_ESTIMABLE, Estimate, around
-from survutil.models.cox import Cox
+from survutil.models.cox import CoxFit
 from survutil.models.encoding import Encoder
 from survutil.parallel import parallel_map, seeds
 
@@ -34,13 +34,13 @@ def imputed_cox(cohort: Cohort, imputations: int, seed: int) -> dict[str, Estima
     Z[cohort.X[encoder.owners_].isna().to_numpy()] = np.nan
     table = np.column_stack([Z, y["event"], nelson_aalen(y)])
 
-    def analyse(draw: int) -> Cox:
+    def analyse(draw: int) -> CoxFit:
         imputer = IterativeImputer(
             sample_posterior=True, max_iter=5, keep_empty_features=True, random_state=draw
         )
         # Learning from a resample lets the imputation model itself vary, as Rubin's rules need.
         imputer.fit(table[np.random.default_rng(draw).integers(len(y), size=len(y))])
-        return Cox().fit(imputer.transform(table)[:, :-2] * encoder.scale_, y)
+        return CoxFit(imputer.transform(table)[:, :-2] * encoder.scale_, y)
 
     fits = parallel_map(analyse, seeds(seed, "imputation", imputations))
     coef, se, estimable = (

@@ -37,7 +37,9 @@ class Tally(NamedTuple):
 
 def tally(y: np.ndarray) -> Tally:
     """Counts at each distinct time. A yes/no outcome has the one time 0."""
-    times, step, leaving = np.unique(np.nan_to_num(y["time"]), False, True, True)
+    times, step, leaving = np.unique(
+        np.nan_to_num(y["time"]), return_inverse=True, return_counts=True
+    )
     events, others = np.bincount(step, y["event"]), np.bincount(step, y["competing"])
     at_risk = leaving[::-1].cumsum()[::-1].astype(float)
     return Tally(times, at_risk, events, others, leaving - events - others)
@@ -65,7 +67,11 @@ def observed_risk(y: np.ndarray, horizon: float | None) -> Estimate:
     """The risk by `horizon`; with None, the share of a yes/no outcome.
 
     A risk of 0 or 1 has no standard error. It gets the exact binomial limit, from the rows whose
-    status is known.
+    status is known. With competing events this is the cumulative incidence, and otherwise
+    1 - Kaplan-Meier.
+
+    >>> su.percent(su.observed_risk(rossi.y, 52))
+    '26% (22% to 31%)'
     """
     point = cumulative_incidence(y).at([horizon or 0])
     risk, low, high = (float(each[0]) for each in (point.risk, *point.band()))

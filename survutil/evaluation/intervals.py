@@ -10,12 +10,21 @@ ORDER_STATISTICS_FROM = 199
 
 
 class Estimate(NamedTuple):
+    """A value with its 95% interval. What cannot be estimated is NaN.
+
+    >>> su.number(su.Estimate(0.0, -0.1, 0.1).exp())
+    '1.00 (0.90 to 1.11)'
+    """
+
     value: float
     low: float
     high: float
 
     def exp(self) -> "Estimate":
         return Estimate(*np.exp(self).tolist())
+
+    def negated(self) -> "Estimate":
+        return Estimate(-self.value, -self.high, -self.low)
 
     def clipped(self, low: float, high: float) -> "Estimate":
         return Estimate(*np.clip(self, low, high).tolist())

@@ -1,18 +1,19 @@
 """Fit on some patients, predict others. Every data-driven step of a model is repeated inside."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from survutil.data.cohort import Cohort
 from survutil.errors import InputError
 from survutil.evaluation.comparison import NULL, Evaluation, Fold, Prediction
+from survutil.evaluation.horizons import choose_horizons
 from survutil.evaluation.incidence import observed_risk
-from survutil.models.concordance import harrell_c
-from survutil.models.splits import Split, k_folds
+from survutil.models.base import SurvivalModel, reseeded
+from survutil.models.splits import Split, k_folds, random_split
+from survutil.models.stock import as_model
 from survutil.parallel import parallel_map, seeds
 
 FEWEST_EVENTS = 10
@@ -20,6 +21,10 @@ Horizons = Sequence[float | None]
 
 
 def require_events(cohort: Cohort, fewest: int = FEWEST_EVENTS, non_events: int = 0) -> None:
+    """Raise an `InputError` unless enough patients have the event, and enough do not.
+
+    >>> su.require_events(rossi, 100)
+    """
     if cohort.n - cohort.events < non_events:
         raise InputError(f"This method needs at least {non_events} patients without the event.")
     if cohort.events < fewest:
@@ -29,14 +34,8 @@ def require_events(cohort: Cohort, fewest: int = FEWEST_EVENTS, non_events: int 
         )
 
 
-def reseeded(model: Any, seed: int) -> Any:
-    """An unfitted copy with every `seed` in it replaced, so that each resample draws afresh."""
-    names = [name for name in model.get_params() if name.split("__")[-1] == "seed"]
-    return clone(model).set_params(**dict.fromkeys(names, seed))
-
-
-def predict(model: Any, X: pd.DataFrame, horizons: Horizons) -> Prediction:
-    return Prediction(model.predict(X), model.predict_incidence(X, horizons))
+def predict(model: SurvivalModel, X: pd.DataFrame, horizons: Any) -> Prediction:
+    return Prediction(model.rank(X), model.predict_incidence(X, horizons))
 
 
 def no_predictors(y_train: np.ndarray, n: int, horizons: Horizons) -> Prediction:
@@ -64,41 +63,67 @@ def evaluate_splits(
         null = no_predictors(cohort.y[train], len(test), horizons)
         folds.append(Fold(test, {**made, **given, NULL: null}))
     ratio = float(np.mean([len(test) / len(train) for train, test in splits]))
-    return Evaluation(cohort.y, folds, horizons, cohort.groups, ratio)
+    return Evaluation(cohort, folds, horizons, ratio)
 
 
 def cross_validate(
     models: Mapping[str, Any],
     cohort: Cohort,
-    horizons: Horizons,
+    horizons: Sequence[float] | None = None,
     *,
-    folds: int,
-    repeats: int,
-    seed: int,
+    folds: int = 5,
+    repeats: int = 2,
+    seed: int = 0,
     fixed: Mapping[str, Prediction] | None = None,
 ) -> Evaluation:
-    """Repeated k-fold cross-validation of every model on the same folds."""
+    """Repeated k-fold cross-validation of every model on the same folds.
+
+    Each model is refitted whole in each fold, with a fresh `random_state`, and a patient's rows
+    stay together. The result holds the held-out predictions, for `discrimination`, `calibration`
+    and `net_benefit`; its `estimate` and `difference` give any one score with its interval.
+
+    Args:
+        models: unfitted estimators by name: ours, scikit-survival's, or a `Pipeline` or
+            `GridSearchCV` of either. A pipeline gets `cohort.X` as it is, so begin it with
+            `Encoder()` if there are gaps or categories.
+        horizons: the times by which risks are judged. The default suits the follow-up.
+        fixed: scores for all rows that are compared as they stand, and never refitted.
+
+    >>> from sksurv.linear_model import CoxPHSurvivalAnalysis
+    >>> models = {"ours": su.Cox("breslow"), "stock": CoxPHSurvivalAnalysis()}
+    >>> both = su.cross_validate(models, rossi, horizons=[26])
+    >>> su.number(both.difference("ours", "stock", "harrell_c").value)
+    '0.00'
+    """
     require_events(cohort)
+    if NULL in models:
+        raise InputError(f"The name {NULL!r} is kept for the model with no predictors.")
+    times = choose_horizons(horizons, cohort)
     splits, X, y = repeated_folds(cohort, folds, repeats, seed), cohort.X, cohort.y
 
     def run(task: tuple[Split, int]) -> dict[str, Prediction]:
         (train, test), draw = task
+        unfitted = {name: reseeded(as_model(model), draw) for name, model in models.items()}
         return {
-            name: predict(
-                reseeded(model, draw).fit(X.iloc[train], y[train]), X.iloc[test], horizons
-            )
-            for name, model in models.items()
+            name: predict(model.fit(X.iloc[train], y[train]), X.iloc[test], times)
+            for name, model in unfitted.items()
         }
 
     made = parallel_map(run, zip(splits, seeds(seed, "fits", len(splits)), strict=True))
-    return evaluate_splits(cohort, splits, made, horizons, fixed)
+    return evaluate_splits(cohort, splits, made, times, fixed)
 
 
-def fit_all(models: Mapping[str, Any], cohort: Cohort) -> dict[str, Any]:
-    X, y = cohort.X, cohort.y
-    return dict(
-        zip(models, parallel_map(lambda m: clone(m).fit(X, y), models.values()), strict=True)
-    )
+def fit_all(models: Mapping[str, Any], cohort: Cohort, seed: int = 0) -> dict[str, Any]:
+    """Copies of the models, each fitted to the whole cohort with `seed` as its `random_state`.
+
+    >>> su.fit_all({"cox": su.Cox()}, rossi)["cox"].predict(rossi.X).shape
+    (432,)
+    """
+
+    def fit(model: Any) -> SurvivalModel:
+        return reseeded(as_model(model), seed).fit(cohort.X, cohort.y)
+
+    return dict(zip(models, parallel_map(fit, models.values()), strict=True))
 
 
 def validate(
@@ -106,45 +131,30 @@ def validate(
     development: Cohort,
     cohort: Cohort,
     horizons: Horizons,
-    seed: int,
+    seed: int = 0,
     fixed: Mapping[str, Prediction] | None = None,
 ) -> Evaluation:
-    """Score models that were fitted on `development` on the other patients in `cohort`."""
+    """Score models that `fit_all` fitted on `development` on the other patients in `cohort`.
+
+    The result is used like that of `cross_validate`. Its intervals come from a bootstrap of the
+    patients, and so speak of these fitted models, not of the method that made them.
+
+    >>> training, test = su.split(rossi, 0.7)
+    >>> tested = su.validate(su.fit_all({"cox": su.Cox()}, training), training, test, [26])
+    >>> tested.estimate("cox", "harrell_c").value > 0.5
+    True
+    """
     made = {name: predict(model, cohort.X, horizons) for name, model in fitted.items()}
     null = no_predictors(development.y, cohort.n, horizons)
     fold = Fold(np.arange(cohort.n), {**made, **(fixed or {}), NULL: null})
-    return Evaluation(cohort.y, [fold], horizons, cohort.groups, seed=seed)
+    return Evaluation(cohort, [fold], horizons, seed=seed)
 
 
-def bootstrap_refits(
-    model: Any, cohort: Cohort, measure: Callable[[Any, Cohort], Any], draws: int, seed: int
-) -> np.ndarray:
-    """`measure(refitted model, its sample)` for each resample of the patients, stacked."""
-    patient = np.arange(cohort.n) if cohort.groups is None else cohort.groups
+def split(cohort: Cohort, train_fraction: float, seed: int = 0) -> tuple[Cohort, Cohort]:
+    """The training and test patients of one random, unstratified split.
 
-    def run(draw: int) -> Any:
-        present = np.unique(patient)
-        drawn = np.random.default_rng(draw).choice(present, len(present))
-        copies = np.bincount(drawn, minlength=patient.max() + 1)[patient]
-        sample = cohort.take(np.repeat(np.arange(cohort.n), copies))
-        return measure(reseeded(model, draw).fit(sample.X, sample.y), sample)
-
-    return np.array(parallel_map(run, seeds(seed, "bootstrap", draws)))
-
-
-class Optimism(NamedTuple):
-    apparent: float
-    optimism: float
-    corrected: float
-
-
-def optimism(model: Any, cohort: Cohort, draws: int, seed: int) -> Optimism:
-    """Harrell's bootstrap correction of C: how much better a refit does on its own sample."""
-
-    def gap(fitted: Any, sample: Cohort) -> float:
-        own, everyone = (harrell_c(each.y, fitted.predict(each.X)) for each in (sample, cohort))
-        return own - everyone
-
-    apparent = harrell_c(cohort.y, clone(model).fit(cohort.X, cohort.y).predict(cohort.X))
-    excess = float(bootstrap_refits(model, cohort, gap, draws, seed).mean())
-    return Optimism(apparent, excess, apparent - excess)
+    >>> [part.n for part in su.split(rossi, 0.75)]
+    [324, 108]
+    """
+    rows = random_split(cohort.n, train_fraction, seed, cohort.groups)
+    return cohort.take(rows.train), cohort.take(rows.test)

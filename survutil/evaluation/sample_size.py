@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
+from survutil.data.cohort import Cohort
 from survutil.evaluation.incidence import cumulative_incidence
 from survutil.evaluation.intervals import Z95
+from survutil.models.encoding import Encoder
 
 ASSUMED_SHARE = 0.15
 
@@ -22,6 +24,23 @@ class SampleSize(NamedTuple):
     optimism: int
     precision: int
     needed: int
+    available: int
+
+    @property
+    def large_enough(self) -> bool:
+        return self.available >= self.needed
+
+
+def sample_size(cohort: Cohort, horizon: float | None, terms: int | None = None) -> SampleSize:
+    """The patients `needed` by Riley's criteria, and whether the cohort is `large_enough`.
+
+    `terms` counts the model's coefficients; the default is one for each number and for each level
+    after a category's first. `horizon` is None for a yes/no outcome.
+
+    >>> su.sample_size(rossi, 26).parameters
+    7
+    """
+    return riley(cohort.y, terms or len(Encoder().fit(cohort.X).terms_), horizon)
 
 
 def riley(
@@ -46,4 +65,4 @@ def riley(
         needed(expected / (expected + 0.05 * ceiling)),
         ceil(len(y) * (margin / 0.05) ** 2),
     )
-    return SampleSize(parameters, expected, *sizes, max(sizes))
+    return SampleSize(parameters, expected, *sizes, max(sizes), len(y))

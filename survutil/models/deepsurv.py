@@ -1,11 +1,12 @@
 """DeepSurv (Katzman et al. 2018): a network in place of Cox's linear predictor."""
 
-from typing import Literal, Self
+from typing import Literal, NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
 
 from survutil.errors import InputError
+from survutil.models.encoding import Encoder
+from survutil.models.hazard import HazardModel
 from survutil.models.likelihood import RiskSets
 from survutil.models.network import Network, adam, sgd
 from survutil.models.splits import event_split
@@ -14,8 +15,26 @@ from survutil.parallel import seeds
 MAX_GRADIENT_NORM = 5.0
 
 
-class DeepSurv(BaseEstimator):
-    """Learns log hazards from standardised terms. Wrap it in `HazardModel` for survival curves.
+class Trained(NamedTuple):
+    """A network at the `epoch` that was kept. `losses` holds the negative log likelihood per
+    event, by epoch, for "training" and, with early stopping, "validation"."""
+
+    network: Network
+    epoch: int
+    losses: dict[str, list[float]]
+
+
+class Committee(NamedTuple):
+    members: list[Trained]
+
+    def predict(self, Z: np.ndarray) -> np.ndarray:
+        # Rounded, so that equal patients tie wherever they fall in the matrix product.
+        inputs = np.ascontiguousarray(Z.T)
+        return np.mean([each.network.forward(inputs)[0].round(10) for each in self.members], axis=0)
+
+
+class DeepSurv(HazardModel):
+    """A neural network for the log hazard, on standardised terms. The methods are `Cox`'s.
 
     Each epoch is one step on all training rows, so risk sets are exact; ties follow Breslow.
     Rows are sorted first, so their order changes nothing.
@@ -25,10 +44,16 @@ class DeepSurv(BaseEstimator):
         momentum: SGD's momentum, or Adam's first decay rate.
         patience: hold out a fifth of the rows, stop after this many epochs with no gain there,
             and keep the best epoch. None trains for all `epochs` on all rows.
+        members: average this many networks. Each stops early on a different fifth, so together
+            they use every row and vary less.
 
-    After `fit`, `losses_` holds the negative log likelihood per event, by epoch, for "training"
-    and, with `patience`, "validation"; `epochs_` is the epoch that was kept.
+    After `fit`, `learner_.members` holds each network with its losses.
+
+    >>> su.DeepSurv(epochs=20).fit(rossi.X, rossi.y).predict(rossi.X).shape
+    (432,)
     """
+
+    _standardises = True
 
     def __init__(
         self,
@@ -41,7 +66,9 @@ class DeepSurv(BaseEstimator):
         momentum: float = 0.9,
         epochs: int = 200,
         patience: int | None = 20,
-        seed: int = 0,
+        members: int = 1,
+        encoder: Encoder | None = None,
+        random_state: int | None = 0,
     ) -> None:
         self.depth = depth
         self.width = width
@@ -52,27 +79,26 @@ class DeepSurv(BaseEstimator):
         self.momentum = momentum
         self.epochs = epochs
         self.patience = patience
-        self.seed = seed
+        self.members = members
+        self.encoder = encoder
+        self.random_state = random_state
 
-    def fit(self, Z: np.ndarray, y: np.ndarray) -> Self:
+    def _learn(self, Z: np.ndarray, y: np.ndarray, strata: np.ndarray) -> Committee:
         needed = 3 if self.patience else 1
         if y["event"].sum() < needed:
             raise InputError(f"DeepSurv needs at least {needed} events in every training set.")
         # Freeing one large block makes glibc keep its heap from epoch to epoch: twice the speed.
         np.empty(30_000_000, np.uint8)
         order = np.lexsort((*Z.T, y["event"], y["time"]))
-        parts = event_split(y["event"][order], 0.8, self.seed) if self.patience else [slice(None)]
-        self._train(*[(Z[order[part]].T.copy(), RiskSets(y[order[part]])) for part in parts])
-        return self
+        seed = self._seed()
+        draws = seeds(seed, "committee", self.members) if self.members > 1 else [seed]
+        return Committee([self._train(Z[order], y[order], draw) for draw in draws])
 
-    def predict(self, Z: np.ndarray) -> np.ndarray:
-        # Rounded, so that equal patients tie wherever they fall in the matrix product.
-        return self.network_.forward(np.ascontiguousarray(Z.T))[0].round(10)
-
-    def _train(
-        self, training: tuple[np.ndarray, RiskSets], held: tuple[np.ndarray, RiskSets] | None = None
-    ) -> None:
-        (inputs, sets), rng = training, np.random.default_rng(self.seed)
+    def _train(self, Z: np.ndarray, y: np.ndarray, seed: int) -> Trained:
+        rows = event_split(y["event"], 0.8, seed) if self.patience else [slice(None)]
+        parts = [(Z[each].T.copy(), RiskSets(y[each])) for each in rows]
+        (inputs, sets), held = parts[0], parts[1] if self.patience else None
+        rng = np.random.default_rng(seed)
         network = Network([len(inputs), *[self.width] * self.depth], self.activation, rng)
         step = {"adam": adam, "sgd": sgd}[self.optimiser](self.learning_rate, self.momentum)
         losses: dict[str, list[float]] = {"training": [], "validation": []}
@@ -86,11 +112,11 @@ class DeepSurv(BaseEstimator):
                 value = held[1].evaluate(network.forward(held[0])[0]).value
                 losses["validation"].append(-value / held[1].rows.event.sum())
             if not held or np.argmin(losses["validation"]) == epoch - 1:
-                self.epochs_, kept = epoch, network.parameters.copy()
-            elif epoch - self.epochs_ == self.patience:
+                best, kept = epoch, network.parameters.copy()
+            elif epoch - best == self.patience:
                 break
         network.parameters = kept
-        self.network_, self.losses_ = network, losses
+        return Trained(network, best, losses)
 
 
 def loss_and_gradient(
@@ -101,22 +127,3 @@ def loss_and_gradient(
     value, gradient = sets.gradient(score)
     events = sets.rows.event.sum()
     return -value / events, backward(-gradient / events)
-
-
-class Committee(BaseEstimator):
-    """The mean log hazard of several networks that differ only in their seeds.
-
-    Each stops early on a different fifth, so together they use every row and vary less.
-    """
-
-    def __init__(self, network: DeepSurv, members: int = 5) -> None:
-        self.network = network
-        self.members = members
-
-    def fit(self, Z: np.ndarray, y: np.ndarray) -> Self:
-        draws = seeds(self.network.seed, "committee", self.members)
-        self.networks_ = [clone(self.network).set_params(seed=draw).fit(Z, y) for draw in draws]
-        return self
-
-    def predict(self, Z: np.ndarray) -> np.ndarray:
-        return np.mean([network.predict(Z) for network in self.networks_], axis=0)

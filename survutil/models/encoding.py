@@ -2,15 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from survutil.errors import InputError
 
 KNOT_QUANTILES = (0.05, 0.35, 0.65, 0.95)
+Predictors = pd.DataFrame | np.ndarray
+
+
+def as_table(X: Predictors, names: ArrayLike | None = None) -> pd.DataFrame:
+    """A table as it is. An array's columns get `names`, or else x0, x1 and so on."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    return pd.DataFrame(X).add_prefix("x") if names is None else pd.DataFrame(X, columns=names)
 
 
 def spline_basis(x: np.ndarray, knots: Sequence[float]) -> np.ndarray:
@@ -41,10 +50,10 @@ class Number:
 
     @property
     def terms(self) -> list[str]:
-        return [self.name + "′" * bend for bend in range(max(len(self.knots) - 1, 1))]
+        return [f"{self.name}{'′' * bend}" for bend in range(max(len(self.knots) - 1, 1))]
 
     def encode(self, column: pd.Series) -> np.ndarray:
-        x = column.to_numpy(float)
+        x = column.to_numpy(float, na_value=np.nan)
         x = np.where(np.isnan(x), self.fill, x)
         if self.log_shift is not None:
             x = np.log(x + self.log_shift)
@@ -74,9 +83,10 @@ class Category:
 
 
 def learn_category(column: pd.Series, ordinal: bool = False) -> Category:
+    column = column.astype("category")
     levels, codes = list(column.cat.categories), column.cat.codes.to_numpy()
     commonest = np.bincount(codes[codes >= 0], minlength=1).argmax()
-    return Category(str(column.name), levels[commonest], levels, ordinal)
+    return Category(column.name, levels[commonest], levels, ordinal)
 
 
 def stratum_codes(strata: Sequence[Category], X: pd.DataFrame) -> np.ndarray:
@@ -99,12 +109,20 @@ def log_shifts(columns: Sequence[str], *tables: pd.DataFrame) -> dict[str, float
 class Encoder(BaseEstimator):
     """Fills gaps with the training median or commonest level, and encodes each column.
 
+    `transform` gives an array (n, terms), and `terms_` names its columns. A category gets an
+    indicator for each level after its first. A level not seen in `fit` counts as a gap.
+
     Args:
-        logs: columns to take the logarithm of, each with its shift (see `log_shifts`).
+        logs: columns that enter as log(x + shift), each with its shift.
         splines: columns to bend; True bends every column that has enough distinct values.
         ordinal: number a category's levels 0, 1, 2... in place of indicators.
         standardise: True centres and scales every term; a list, only those columns.
         columns: the predictors to use; None is all of them.
+
+    >>> X = pd.DataFrame({"age": [50, None, 70], "stage": ["I", "II", "II"]})
+    >>> encoder = su.Encoder().fit(X)
+    >>> encoder.terms_, encoder.transform(X).tolist()
+    (['age', 'stage=II'], [[50.0, 0.0], [60.0, 1.0], [70.0, 1.0]])
     """
 
     def __init__(
@@ -121,7 +139,8 @@ class Encoder(BaseEstimator):
         self.standardise = standardise
         self.columns = columns
 
-    def fit_transform(self, X: pd.DataFrame) -> np.ndarray:
+    def fit_transform(self, X: Predictors, y: Any = None) -> np.ndarray:
+        X = as_table(X)
         self.rules_ = [self._learn(X[name]) for name in self.columns or X.columns]
         self.terms_ = [term for rule in self.rules_ for term in rule.terms]
         self.owners_ = [rule.name for rule in self.rules_ for _ in rule.terms]
@@ -132,17 +151,17 @@ class Encoder(BaseEstimator):
         self.scale_ = np.where(scaled & (spread > 1e-12), spread, 1.0)
         return (Z - self.centre_) / self.scale_
 
-    def fit(self, X: pd.DataFrame) -> Self:
+    def fit(self, X: Predictors, y: Any = None) -> Self:
         self.fit_transform(X)
         return self
 
-    def transform(self, X: pd.DataFrame) -> np.ndarray:
-        return (encode(self.rules_, X) - self.centre_) / self.scale_
+    def transform(self, X: Predictors) -> np.ndarray:
+        return (encode(self.rules_, as_table(X)) - self.centre_) / self.scale_
 
     def _learn(self, column: pd.Series) -> Number | Category:
-        if isinstance(column.dtype, pd.CategoricalDtype):
+        if not pd.api.types.is_numeric_dtype(column):
             return learn_category(column, self.ordinal)
-        name, x = str(column.name), column.to_numpy(float)
+        name, x = column.name, column.to_numpy(float, na_value=np.nan)
         known = x[~np.isnan(x)] if not np.isnan(x).all() else np.ones(1)
         shift = (self.logs or {}).get(name)
         scale = known if shift is None else np.log(known + shift)

@@ -58,22 +58,22 @@ class Ensemble(BaseEstimator):
         features: Sequence[str] | None = None,
         keep: int = 5,
         patience: int = 200,
-        seed: int = 0,
+        random_state: int = 0,
     ) -> None:
         self.features = features
         self.keep = keep
         self.patience = patience
-        self.seed = seed
+        self.random_state = random_state
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
-        case = y["event"]
+        case, seed = y["event"], self.random_state
         self.features_ = list(
-            self.features or las_vegas(X, case, self.keep, self.patience, self.seed).selected
+            self.features or las_vegas(X, case, self.keep, self.patience, seed).selected
         )
-        train, held = event_split(case, 0.75, self.seed)
+        train, held = event_split(case, 0.75, seed)
         self.encoder_ = Encoder(standardise=True, columns=self.features_)
         Z = self.encoder_.fit_transform(X.iloc[train])
-        members = classifiers(self.seed)
+        members = classifiers(seed)
         self.members_ = {name: member.fit(Z, case[train]) for name, member in members.items()}
         votes = self.votes(X.iloc[held])
         self.weights_ = vote_weights(votes, case[held])

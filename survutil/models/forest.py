@@ -1,15 +1,16 @@
 """scikit-survival's random survival forest, made fast and small by binning times and values."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sksurv.ensemble import RandomSurvivalForest
 
 from survutil.data.outcome import outcome, single_cause
+from survutil.models.base import SurvivalModel
 from survutil.models.concordance import harrell_c
 from survutil.models.encoding import Encoder
 
@@ -40,8 +41,8 @@ def coarsen(column: np.ndarray) -> np.ndarray:
     return kept[_nearest(kept, column)]
 
 
-class ForestModel(BaseEstimator):
-    """A forest with its own encoding. Risk is the cumulative hazard summed over event times.
+class Forest(SurvivalModel):
+    """A random survival forest. `predict` gives the cumulative hazard summed over event times.
 
     It has no model of competing events: where there are any it only ranks, and
     `predict_incidence` returns None.
@@ -50,6 +51,9 @@ class ForestModel(BaseEstimator):
         max_rows: grow each tree on at most this many rows.
         grid: values of `min_samples_leaf`, `min_samples_split`, `max_features` or
             `n_estimators` to choose among, by out-of-bag concordance (see `search_`).
+
+    >>> su.Forest(n_estimators=10).fit(rossi.X, rossi.y).predict_incidence(rossi.X, [26, 39]).shape
+    (432, 2)
     """
 
     def __init__(
@@ -61,7 +65,7 @@ class ForestModel(BaseEstimator):
         max_rows: int | None = None,
         grid: Mapping[str, Sequence[Any]] | None = None,
         encoder: Encoder | None = None,
-        seed: int = 0,
+        random_state: int | None = 0,
     ) -> None:
         self.n_estimators = n_estimators
         self.min_samples_leaf = min_samples_leaf
@@ -70,9 +74,9 @@ class ForestModel(BaseEstimator):
         self.max_rows = max_rows
         self.grid = grid
         self.encoder = encoder
-        self.seed = seed
+        self.random_state = random_state
 
-    def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
+    def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
         self.encoder_ = clone(self.encoder or Encoder())
         self.encoder_.fit(X)
         self.ranks_only_ = bool(y["competing"].any())
@@ -80,7 +84,7 @@ class ForestModel(BaseEstimator):
         binned = single_cause(bin_times(y, BINS))
         if not self.grid:
             self.forest_ = self._forest(len(y)).fit(Z, binned)
-            return self
+            return
         tried, best = [], -np.inf
         for settings in ParameterGrid(self.grid):
             forest = self._forest(len(y)).set_params(**settings).fit(Z, binned)
@@ -89,13 +93,12 @@ class ForestModel(BaseEstimator):
             if score > best:
                 self.forest_, best = forest, score
         self.search_ = pd.DataFrame(tried)
-        return self
 
-    def predict(self, X: pd.DataFrame) -> np.ndarray:
+    def _predict(self, X: pd.DataFrame) -> np.ndarray:
         Z, forest = self._encode(X), self.forest_
         return sum(_mortality(tree, Z) for tree in forest.estimators_) / forest.n_estimators
 
-    def predict_incidence(self, X: pd.DataFrame, times: Sequence[float]) -> np.ndarray | None:
+    def _incidence(self, X: pd.DataFrame, times: Sequence[float]) -> np.ndarray | None:
         """The chance of the event by each time, interpolated between the bins' edges."""
         if self.ranks_only_:
             return None
@@ -119,7 +122,7 @@ class ForestModel(BaseEstimator):
             min_samples_split=self.min_samples_split,
             max_features=self.max_features,
             max_samples=self.max_rows if self.max_rows and self.max_rows < n else None,
-            random_state=self.seed,
+            random_state=self._seed(),
         )
 
 

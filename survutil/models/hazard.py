@@ -1,22 +1,22 @@
-"""A whole proportional-hazards model: encoding, any learner of log hazards, and baselines."""
+"""A whole proportional-hazards model: encoding, a way of learning log hazards, and baselines."""
 
 from collections.abc import Sequence
 from math import prod
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 
 from survutil.data.outcome import other_cause
 from survutil.models.absolute_risk import incidence, time_grid
-from survutil.models.cox import Cox
-from survutil.models.encoding import Encoder, learn_category, stratum_codes
-from survutil.models.likelihood import RiskSets
+from survutil.models.base import SurvivalModel
+from survutil.models.encoding import Encoder, Predictors, learn_category, stratum_codes
+from survutil.models.likelihood import RiskSets, Ties
 
 
 class Cause(NamedTuple):
-    """One cause's fitted learner, and its cumulative baseline hazard in each stratum."""
+    """One cause's learnt log hazard, and its cumulative baseline hazard in each stratum."""
 
     learner: Any
     times: list[np.ndarray]
@@ -27,65 +27,56 @@ class Cause(NamedTuple):
         return np.append(0.0, self.hazards[stratum])[steps]
 
 
-class HazardModel(BaseEstimator):
-    """Predicts risk (higher is worse) and the chance of the event by given times.
+class HazardModel(SurvivalModel):
+    """`predict` gives the log relative hazard of the event, whatever else is modelled.
 
-    Where the outcome has competing events, a second copy of the learner models them, and
-    absolute risk is cumulative incidence.
-
-    Args:
-        learner: has `fit(Z, y)`, and `predict(Z)` giving log hazards. The default is `Cox`.
-        encoder: the default fills gaps and gives each level an indicator.
-        strata: categorical columns; each combination of levels gets its own baseline. Cox only.
+    Where the outcome has competing events they get a second fit, and absolute risk is cumulative
+    incidence. Subclasses give `_learn`. After `fit`, `learner_` is what it returned for the event.
     """
 
-    def __init__(
-        self, learner: Any = None, encoder: Encoder | None = None, strata: Sequence[str] = ()
-    ) -> None:
-        self.learner = learner
-        self.encoder = encoder
-        self.strata = strata
+    encoder: Encoder | None = None
+    strata: Sequence[str] = ()
+    ties: Ties = "breslow"
+    _standardises = False
 
-    def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
-        self.encoder_ = clone(self.encoder or Encoder())
+    def rank(self, X: Predictors) -> np.ndarray:
+        """The log hazard; with strata or competing events, the risk by the median event time."""
+        score = self.predict(X)
+        if self.strata or len(self.causes_) > 1:
+            return self.predict_incidence(X, [self.typical_time_])[:, 0]
+        return score
+
+    def _learn(self, Z: np.ndarray, y: np.ndarray, strata: np.ndarray) -> Any:
+        """Fit one cause. The result's `predict(Z)` gives log hazards."""
+        raise NotImplementedError
+
+    def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
+        self.encoder_ = clone(self.encoder) if self.encoder else Encoder()
+        if self._standardises:
+            self.encoder_.standardise = True
         self.strata_ = [learn_category(X[name]) for name in self.strata]
         Z = self.encoder_.fit_transform(X.drop(columns=list(self.strata)) if self.strata else X)
         outcomes = [y, other_cause(y)] if y["competing"].any() else [y]
-        self.causes_ = [self._fit_cause(Z, each, self._strata(X)) for each in outcomes]
+        strata = stratum_codes(self.strata_, X)
+        self.causes_ = [self._fit_cause(Z, each, strata) for each in outcomes]
         self.learner_ = self.causes_[0].learner
         self.typical_time_ = float(np.median(y["time"][y["event"]]))
-        return self
 
-    def log_hazard(self, X: pd.DataFrame) -> np.ndarray:
+    def _predict(self, X: pd.DataFrame) -> np.ndarray:
         return self.learner_.predict(self.encoder_.transform(X))
 
-    def predict(self, X: pd.DataFrame) -> np.ndarray:
-        """The log hazard; with strata or competing events, the risk by the median event time."""
-        if self.strata or len(self.causes_) > 1:
-            return self.predict_incidence(X, [self.typical_time_])[:, 0]
-        return self.log_hazard(X)
-
-    def predict_incidence(self, X: pd.DataFrame, times: Sequence[float]) -> np.ndarray:
-        """The chance of the event by each time, shape (n, len(times))."""
-        Z, strata, grid = self.encoder_.transform(X), self._strata(X), time_grid(times)
+    def _incidence(self, X: pd.DataFrame, times: Sequence[float]) -> np.ndarray:
+        Z, grid = self.encoder_.transform(X), time_grid(times)
         scores = np.array([cause.learner.predict(Z) for cause in self.causes_], dtype=float)
-        relative, risk = np.exp(np.minimum(scores, 300)), np.empty((len(X), len(times)))
-        for stratum in np.unique(strata):
-            rows = strata == stratum
-            baselines = np.array([cause.baseline(stratum, grid) for cause in self.causes_])
-            risk[rows] = incidence(relative[:, rows], baselines, np.searchsorted(grid, times))
-        return risk
-
-    def predict_survival(self, X: pd.DataFrame, times: Sequence[float]) -> np.ndarray:
-        return 1 - self.predict_incidence(X, times)
-
-    def _strata(self, X: pd.DataFrame) -> np.ndarray:
-        return stratum_codes(self.strata_, X)
+        baselines = [
+            [cause.baseline(stratum, grid) for stratum in range(len(cause.times))]
+            for cause in self.causes_
+        ]
+        strata = stratum_codes(self.strata_, X)
+        return incidence(scores, strata, np.array(baselines), np.searchsorted(grid, times))
 
     def _fit_cause(self, Z: np.ndarray, y: np.ndarray, strata: np.ndarray) -> Cause:
-        learner = Cox() if self.learner is None else clone(self.learner)
-        learner.fit(Z, y, **({"strata": strata} if self.strata else {}))
-        sets = RiskSets(y, getattr(learner, "ties", "breslow"), strata)
+        learner, sets = self._learn(Z, y, strata), RiskSets(y, self.ties, strata)
         steps = sets.evaluate(learner.predict(Z)).hazard
         time, event, stratum = sets.rows
         count = prod(len(rule.levels) for rule in self.strata_)
@@ -95,3 +86,18 @@ class HazardModel(BaseEstimator):
         return Cause(
             learner, [time[at][::-1] for at in each], [steps[at][::-1].cumsum() for at in each]
         )
+
+
+class LinearPath(NamedTuple):
+    """Coefficients along a path, shape (steps, terms), and the step that was chosen."""
+
+    path: pd.DataFrame
+    chosen: float
+
+    @property
+    def coef_(self) -> np.ndarray:
+        return self.path.loc[self.chosen].to_numpy()
+
+    def predict(self, Z: np.ndarray) -> np.ndarray:
+        # Summed row by row, so that equal patients get exactly equal scores and count as ties.
+        return (Z * self.coef_).sum(axis=1)

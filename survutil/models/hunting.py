@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 
 from survutil.errors import InputError
+from survutil.models.base import Chooser
 from survutil.models.concordance import dense_ranks, harrell_c
+from survutil.models.cox import Cox
 from survutil.models.encoding import Encoder
-from survutil.models.hazard import HazardModel
 from survutil.models.hunting_trees import Trees, drop, grow, mean_error
 from survutil.models.splits import at_most, event_split
 
@@ -109,30 +109,23 @@ def _most_important(trees: Trees, x: np.ndarray, step: np.ndarray, event: np.nda
     return ranked[:size]
 
 
-class HuntedCox(BaseEstimator):
+class HuntedCox(Chooser):
     """Hunting and then Cox, as one model, so that resampling repeats the selection too."""
 
-    def __init__(self, settings: Hunting, seed: int = 0) -> None:
+    def __init__(self, settings: Hunting, random_state: int | None = 0) -> None:
         self.settings = settings
-        self.seed = seed
-
-    def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
-        self.selected_ = self.select(X, y)
-        self.model_ = HazardModel(encoder=Encoder(columns=self.selected_)).fit(X, y)
-        return self
+        self.random_state = random_state
 
     def select(self, X: pd.DataFrame, y: np.ndarray) -> list[str]:
-        return hunt(X, y, self.settings, self.seed).selected
+        return hunt(X, y, self.settings, self._seed()).selected
 
-    def predict(self, X: pd.DataFrame) -> np.ndarray:
-        return self.model_.predict(X)
-
-    def predict_incidence(self, X: pd.DataFrame, times: Sequence[float]) -> np.ndarray:
-        return self.model_.predict_incidence(X, times)
+    def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
+        self.selected_ = self.select(X, y)
+        self.model_ = Cox(encoder=Encoder(columns=self.selected_)).fit(X, y)
 
 
 class BlindCox(HuntedCox):
     """The yardstick for hunting: Cox on as many variables, picked without looking at the data."""
 
     def select(self, X: pd.DataFrame, y: np.ndarray) -> list[str]:
-        return list(X.columns[at_most(X.shape[1], self.settings.drawn, self.seed)])
+        return list(X.columns[at_most(X.shape[1], self.settings.drawn, self._seed())])

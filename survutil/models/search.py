@@ -1,24 +1,34 @@
 """Hyperparameter search that stays inside the training rows."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import numpy as np
 import optuna
 import pandas as pd
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 
-from survutil.models.concordance import harrell_c
+from survutil.models.base import Chooser
 from survutil.models.splits import event_split
 
 Space = Mapping[str, BaseDistribution]
 
 
-class Tuned(BaseEstimator):
+class Tuned(Chooser):
     """Scores Optuna's trials by Harrell's C on a quarter of the rows, and refits the best on all.
 
-    `trials_` has one row a trial: its settings, and its score as `c`.
+    `trials_` has one row a trial: its settings, and its score as `c`. `settings_` holds the best,
+    and `model_` the refitted model, which makes every prediction.
+
+    Args:
+        model: one of our estimators.
+        space: an Optuna distribution for each of its parameters that is searched.
+
+    >>> from optuna.distributions import IntDistribution
+    >>> search = su.Tuned(su.Boosting(), {"n_estimators": IntDistribution(5, 20)}, trials=3)
+    >>> list(search.fit(rossi.X, rossi.y).trials_.columns)
+    ['n_estimators', 'c']
     """
 
     def __init__(
@@ -27,34 +37,27 @@ class Tuned(BaseEstimator):
         space: Space,
         trials: int,
         sampler: Literal["bayesian", "random"] = "bayesian",
-        seed: int = 0,
+        random_state: int | None = 0,
     ) -> None:
         self.model = model
         self.space = space
         self.trials = trials
         self.sampler = sampler
-        self.seed = seed
+        self.random_state = random_state
 
-    def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
-        train, test = event_split(y["event"], 0.75, self.seed)
-        study = _study(self.sampler, self.seed)
+    def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
+        train, test = event_split(y["event"], 0.75, self._seed())
+        study = _study(self.sampler, self._seed())
         tried = []
         for _ in range(self.trials):
             trial, settings = _ask(study, self.space)
             model = clone(self.model).set_params(**settings).fit(X.iloc[train], y[train])
-            score = harrell_c(y[test], model.predict(X.iloc[test]))
+            score = model.score(X.iloc[test], y[test])
             study.tell(trial, float(np.nan_to_num(score, nan=0.5)))
             tried.append(settings)
         self.trials_ = pd.DataFrame(tried).assign(c=[each.value for each in study.trials])
         self.settings_ = tried[study.best_trial.number]
         self.model_ = clone(self.model).set_params(**self.settings_).fit(X, y)
-        return self
-
-    def predict(self, X: pd.DataFrame) -> np.ndarray:
-        return self.model_.predict(X)
-
-    def predict_incidence(self, X: pd.DataFrame, times: Sequence[float]) -> np.ndarray | None:
-        return self.model_.predict_incidence(X, times)
 
 
 def random_settings(space: Space, count: int, seed: int) -> list[dict[str, Any]]:

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survutil.report.display import cell_text, percent, table
+from survutil.report.display import show
 from survutil.report.results import Results
+from survutil.report.wording import number, percent
 
 CHANCE_MARGIN = 4
 
@@ -36,8 +37,8 @@ class Checks:
         shown = np.argmax(theirs != 0)
         self.rows[what] = {
             "Against": against,
-            "Ours": cell_text(float(ours[shown]), 5),
-            "Theirs": cell_text(float(theirs[shown]), 5),
+            "Ours": number(float(ours[shown]), 5),
+            "Theirs": number(float(theirs[shown]), 5),
             "Largest gap": f"{gap:.1e}" if gap else f"<{min(tolerance, 1e-6):.0e}",
             "Allowed": f"{tolerance:.0e}",
         }
@@ -57,7 +58,7 @@ class Checks:
         }
 
     def show(self, caption: str) -> None:
-        table(pd.DataFrame.from_dict(self.rows, "index").rename_axis("Statistic"), caption)
+        show(pd.DataFrame.from_dict(self.rows, "index").rename_axis("Statistic"), caption=caption)
         self.rows = {}
 
     def _record(self, key: str, value: float) -> None:

@@ -11,8 +11,19 @@ from matplotlib.ticker import MaxNLocator
 
 from survutil.data.cohort import Cohort
 from survutil.evaluation.incidence import Curve, at_risk, cumulative_incidence
-from survutil.report.display import count
-from survutil.report.style import BLUE, ORANGE, PALETTE, RED, SKY, legend, panel, percent_axis, wrap
+from survutil.report.privacy import shown_count
+from survutil.report.style import (
+    BLUE,
+    ORANGE,
+    PALETTE,
+    RED,
+    SKY,
+    legend,
+    panel,
+    percent_axis,
+    styled,
+    wrap,
+)
 
 FEW_AT_RISK = 10
 PUBLIC_STEPS, PRIVATE_STEPS = 400, 30
@@ -76,6 +87,7 @@ def curve_panel(
     return axes
 
 
+@styled
 def survival_curves(
     cohort: Cohort, groups: pd.Categorical | None = None, title: str = ""
 ) -> list[Axes]:
@@ -83,10 +95,14 @@ def survival_curves(
 
     Up to eight groups share one panel; more get a small panel each, which stops where 3% of the
     cohort remain. Groups smaller than `min_cell` are left out. A curve fades where fewer than ten
-    patients remain.
+    patients remain. The result is a list of axes, for `show`.
+
+    >>> su.show(*su.survival_curves(rossi, su.levels(rossi, "fin")), caption="By financial aid.")
+    [Figure] By financial aid.
     """
     if groups is None:
         groups = pd.Categorical.from_codes(np.zeros(cohort.n, int), ["All"])
+    groups = pd.Categorical(groups)
     shades = (groups.ordered and LOW_TO_HIGH.get(len(groups.categories))) or cycle(PALETTE)
     drawn = [
         Group(str(name), cohort.y[np.asarray(groups == name)], shade)
@@ -127,7 +143,7 @@ def _draw_groups(
         curve = cumulative_incidence(y).at(times)
         draw_curve(axes, curve, name, colour, rising, bool(cohort.min_cell), solid)
         for mark, number in zip(marks, at_risk(y, marks), strict=True):
-            text = count(number, cohort.min_cell)
+            text = shown_count(number, cohort.min_cell)
             axes.annotate(text, (mark, 0), (0, drop - ROW * row), ha="center", **BELOW)
     axes.set(xticks=marks, xlim=(0, end * 1.02), ylim=(0, None if rising else 1.02))
 

@@ -2,48 +2,58 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from html import escape
 
 import pandas as pd
+from IPython.display import display
 
 from survutil.data.cohort import Cohort
 from survutil.evaluation.groups import FEW_VALUES, levels
-from survutil.report.display import count, hidden_counts, output, rounded, table
+from survutil.report.exhibits import Flow, Table
+from survutil.report.privacy import shown_count, shown_counts
+from survutil.report.wording import count, percent, rounded
 
 
 def show_flow(cohort: Cohort) -> None:
-    steps = [f"<li><strong>{cohort.source.rows:,}</strong> rows: {escape(cohort.source.name)}</li>"]
+    """Display the steps from the source's rows to the patients analysed.
+
+    >>> su.show_flow(rossi)
+    432 rows: DataFrame
+    432 analysed, with 114 events
+    """
+    steps = [(count(cohort.source.rows), f"rows: {cohort.source.name}", False)]
     for step in cohort.exclusions:
-        removed = escape(count(step.removed, cohort.min_cell))
-        steps.append(
-            f'<li class="removed"><strong>{removed}</strong> left out: {escape(step.reason)}</li>'
-        )
-    events = f"with {count(cohort.events, cohort.min_cell)} events"
+        steps.append((shown_count(step.removed, cohort.min_cell), f"left out: {step.reason}", True))
+    events = f"with {shown_count(cohort.events, cohort.min_cell)} events"
     if competing := int(cohort.y["competing"].sum()):
-        events += f" and {count(competing, cohort.min_cell)} competing events"
-    steps.append(f"<li><strong>{cohort.n:,}</strong> analysed, {escape(events)}</li>")
-    caption = "<figcaption>From the source to the cohort analysed.</figcaption>"
-    output("result-figure", f'<ol class="flow">{"".join(steps)}</ol>{caption}')
+        events += f" and {shown_count(competing, cohort.min_cell)} competing events"
+    steps.append((count(cohort.n), f"analysed, {events}", False))
+    display(Flow(steps, "From the source to the cohort analysed."))
 
 
 def show_baseline(
     cohort: Cohort, parts: Mapping[str, Cohort] | None = None, caption: str = ""
 ) -> None:
-    """Each predictor in the whole cohort, with its gaps; or side by side in each of `parts`."""
+    """Display each predictor in the whole cohort, with its gaps; or in each of `parts`.
+
+    >>> su.show_baseline(rossi.select(["age"]))  # doctest: +ELLIPSIS
+    The predictors...
+    age    23 (20 to 27)
+    """
     shown = parts or {"All": cohort}
     # Levels come from every part, so that one found only in a validation cohort is listed too.
     whole = replace(cohort, X=pd.concat([part.X for part in shown.values()], ignore_index=True))
     columns = {
-        f"{name} (n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{count(part.n, cohort.min_cell)})": dict(
+        f"{name} (n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{shown_count(part.n, cohort.min_cell)})": dict(
             _describe(part, whole)
         )
         for name, part in shown.items()
     }
     frame = pd.DataFrame(columns).rename_axis("Predictor")
-    hidden = f" Counts under {cohort.min_cell}, and those that would give them away, are hidden."
-    lead = caption or "The predictors."
-    note = " Numbers are median (quartiles); levels and missing values are count (%)."
-    table(frame, lead + note + hidden * bool(cohort.min_cell))
+    caption = caption or "The predictors."
+    caption += " Numbers are median (quartiles); levels and missing values are count (%)."
+    if cohort.min_cell:
+        caption += f" Counts under {cohort.min_cell} are hidden, and those that would reveal them."
+    display(Table(frame, caption))
 
 
 def _describe(part: Cohort, whole: Cohort) -> Iterator[tuple[str, str]]:
@@ -58,9 +68,9 @@ def _describe(part: Cohort, whole: Cohort) -> Iterator[tuple[str, str]]:
         else:
             yield label, "hidden" if whole.min_cell else "–"
         texts = [
-            f"{text} ({tally / part.n:.0%})" if text[0].isdigit() and part.n else text
+            f"{text} ({percent(tally / part.n)})" if text[0].isdigit() and part.n else text
             for tally, text in zip(
-                tallies.values(), hidden_counts(list(tallies.values()), whole.min_cell), strict=True
+                tallies.values(), shown_counts(list(tallies.values()), whole.min_cell), strict=True
             )
         ]
         yield from zip([f"{label}: {level}" for level in tallies], texts, strict=True)

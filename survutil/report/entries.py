@@ -2,21 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from functools import singledispatch
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from survutil.evaluation.intervals import Estimate
-
-
-@singledispatch
-def recorded(value: Any) -> Any:
-    """What the results file keeps of a value. Each module in `views` answers for its own kind."""
-    if hasattr(value, "_asdict") and not isinstance(value, Estimate):
-        return value._asdict() | ({"p": value.p} if hasattr(value, "p") else {})
-    return value
+from survutil.report.views import recorded
 
 
 def entries(key: str, value: Any) -> dict[str, Any]:

@@ -56,13 +56,8 @@ def risks(saved: Mapping[str, Any], X: pd.DataFrame) -> np.ndarray:
     Z = encode([_rule(each) for each in saved["predictors"]], X)
     causes, at = saved["causes"], np.searchsorted(saved["times"], saved["horizons"])
     scores = np.array([(Z - cause["centre"]) @ cause["coefficients"] for cause in causes])
-    relative = np.exp(np.minimum(scores, 300))
     layers = stratum_codes([_category(each) for each in saved["strata"]], X)
-    result = np.empty((len(X), len(at)))
-    for layer in np.unique(layers):
-        baselines = np.array([cause["baseline"][layer] for cause in causes])
-        result[layers == layer] = incidence(relative[:, layers == layer], baselines, at)
-    return result
+    return incidence(scores, layers, np.array([cause["baseline"] for cause in causes]), at)
 
 
 def followed(saved: Mapping[str, Any], X: pd.DataFrame) -> np.ndarray:

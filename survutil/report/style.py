@@ -1,13 +1,21 @@
 """One look for every figure. Each model keeps its name and colour through the book."""
 
+import io
 import textwrap
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, TypeVar, cast
+from zlib import crc32
 
-import matplotlib as mpl
+import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+Drawing = TypeVar("Drawing", bound=Callable[..., Any])
+WIDEST_SHEET = 3
 
 # Okabe and Ito's colour-blind-safe palette, less its yellow, and two of Paul Tol's.
 BLUE, RED, GREEN, PINK = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
@@ -50,49 +58,114 @@ MODELS = {
     "extra_trees": ("Extra trees", GREY),
 }
 
-mpl.rcParams.update(
-    {
-        "svg.fonttype": "none",
-        "svg.hashsalt": "survutil",
-        "text.parse_math": False,
-        "font.size": 9.5,
-        "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
-        "text.color": INK,
-        "axes.titlesize": 10,
-        "axes.titlelocation": "left",
-        "axes.titleweight": "bold",
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.edgecolor": GREY,
-        "axes.prop_cycle": cycler(color=PALETTE),
-        "axes.formatter.useoffset": False,
-        "xtick.color": GREY,
-        "ytick.color": GREY,
-        "xtick.labelcolor": INK,
-        "ytick.labelcolor": INK,
-        "legend.frameon": False,
-        "legend.fontsize": 8.5,
-        "lines.linewidth": 1.7,
-    }
-)
+STYLE: dict[str, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "survutil",
+    "text.parse_math": False,
+    "font.size": 9.5,
+    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+    "text.color": INK,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.titleweight": "bold",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.prop_cycle": cycler(color=PALETTE),
+    "axes.formatter.useoffset": False,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+    "lines.linewidth": 1.7,
+}
+
+
+class Plot(Figure):
+    """A figure that a notebook displays by itself, though pyplot never hears of it."""
+
+    def _repr_svg_(self) -> str:
+        text = io.StringIO()
+        styled(self.savefig)(text, format="svg")
+        return text.getvalue()
+
+
+def use_style() -> None:
+    """Make the book's look matplotlib's default, in place of any `matplotlibrc`.
+
+    A chapter calls this once, for what it draws by hand. Our own figures do not need it.
+
+    >>> import matplotlib
+    >>> with matplotlib.rc_context():
+    ...     su.use_style()
+    ...     matplotlib.rcParams["axes.spines.top"]
+    False
+    """
+    matplotlib.style.use(["default", STYLE])
+
+
+def styled(function: Drawing) -> Drawing:
+    """The function, drawing in the book's look, and leaving matplotlib's settings as they were."""
+
+    @wraps(function)
+    def draw(*arguments: Any, **options: Any) -> Any:
+        with matplotlib.rc_context():
+            use_style()
+            return function(*arguments, **options)
+
+    return cast(Drawing, draw)
 
 
 def model_name(key: str) -> str:
+    """What the book calls a model. A name that it does not know stands as it is.
+
+    >>> su.model_name("cox_spline"), su.model_name("mine")
+    ('Cox with splines', 'mine')
+    """
     return MODELS.get(key, (key, INK))[0]
 
 
 def colour(key: str) -> str:
-    return MODELS.get(key, (key, INK))[1]
+    return MODELS[key][1] if key in MODELS else PALETTE[crc32(key.encode()) % len(PALETTE)]
 
 
+@styled
 def panel(
     x: str = "", y: str = "", title: str = "", size: tuple[float, float] = (3.5, 3.0)
 ) -> Axes:
-    """Labelled axes in a figure of their own. Two of the default size fit side by side."""
-    axes = Figure(size, layout="constrained").subplots()
-    across, up = int(size[0] * 11), int(size[1] * 11)
+    """Labelled axes to draw on and pass to `show`. Two of the default size fit side by side.
+
+    >>> su.panel("Time", "Risk").get_xlabel()
+    'Time'
+    """
+    return _labelled(Plot(size, layout="constrained"), x, y, title, size)
+
+
+def sheet(
+    titles: Sequence[str], x: str, y: str, size: tuple[float, float]
+) -> tuple[Figure, list[Axes]]:
+    """One figure with a panel of this size for each title."""
+    if len(titles) == 1:
+        axes = panel(x, y, titles[0], size)
+        return figure_of(axes), [axes]
+    across, down = min(len(titles), WIDEST_SHEET), -(-len(titles) // WIDEST_SHEET)
+    figure = Plot((size[0] * across, size[1] * down), layout="constrained")
+    parts = figure.subfigures(down, across, squeeze=False).ravel()
+    return figure, [
+        _labelled(part, x, y, title, size) for part, title in zip(parts, titles, strict=False)
+    ]
+
+
+def figure_of(axes: Axes) -> Figure:
+    return cast(Figure, axes.figure)
+
+
+def _labelled(figure: Any, x: str, y: str, title: str, size: tuple[float, float]) -> Axes:
+    axes, across, up = figure.subplots(), int(size[0] * 11), int(size[1] * 11)
     axes.set(xlabel=wrap(x, across), ylabel=wrap(y, up))
-    axes.figure.suptitle(wrap(title, across), x=0.02, ha="left", size=9.5, weight="bold")
+    figure.suptitle(wrap(title, across), x=0.02, ha="left", size=9.5, weight="bold")
     return axes
 
 

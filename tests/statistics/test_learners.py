@@ -13,13 +13,12 @@ from sksurv.tree import SurvivalTree
 from survutil.data.outcome import outcome, single_cause
 from survutil.errors import InputError
 from survutil.evaluation.incidence import observed_risk
-from survutil.models.boosting import ComponentwiseBoosting, TreeBoosting
+from survutil.models.boosting import Boosting, ComponentwiseBoosting
 from survutil.models.concordance import dense_ranks, harrell_c
 from survutil.models.cox import Cox
 from survutil.models.deepsurv import DeepSurv, loss_and_gradient
 from survutil.models.encoding import Encoder, log_shifts
-from survutil.models.forest import ForestModel, coarsen
-from survutil.models.hazard import HazardModel
+from survutil.models.forest import Forest, coarsen
 from survutil.models.hunting import Hunting, event_steps, hunt
 from survutil.models.hunting_trees import drop, grow, mean_error
 from survutil.models.likelihood import RiskSets
@@ -33,7 +32,7 @@ def test_tree_boosting_predicts_as_scikit_survival_does(simulate, seed):
     Z = cohort.X.to_numpy()
     settings = {"min_samples_leaf": 9, "min_samples_split": 11, "max_features": 2}
     stock = GradientBoostingSurvivalAnalysis(n_estimators=40, random_state=seed, **settings)
-    ours = TreeBoosting(40, seed=seed, **settings).fit(Z, cohort.y)
+    ours = Boosting(40, random_state=seed, **settings).fit(Z, cohort.y)
     theirs = stock.fit(Z, single_cause(cohort.y)).predict(fresh)
     assert_allclose(ours.predict(fresh), theirs, rtol=0, atol=1e-9)
 
@@ -48,7 +47,7 @@ def test_componentwise_boosting_predicts_as_scikit_survival_does(simulate):
 
 def test_boosting_stops_early_on_noise(simulate):
     cohort = simulate(400, 0, coef=())
-    assert len(TreeBoosting(300, patience=10).fit(cohort.X.to_numpy(), cohort.y).trees_) < 100
+    assert len(Boosting(300, patience=10).fit(cohort.X, cohort.y).learner_.trees) < 100
 
 
 def hunting_inputs(cohort):
@@ -102,9 +101,9 @@ def test_network_gradient_matches_finite_differences(simulate, activation, dropo
 @pytest.mark.parametrize("optimiser", ["adam", "sgd"])
 def test_a_network_with_no_hidden_layer_is_cox(simulate, optimiser):
     cohort = simulate(300, 0)
-    Z = cohort.X.to_numpy()
+    Z = Encoder(standardise=True).fit_transform(cohort.X)
     network = DeepSurv(0, optimiser=optimiser, learning_rate=0.02, epochs=600, patience=None)
-    ours = network.fit(Z, cohort.y).network_.parameters[:-1]
+    ours = network.fit(Z, cohort.y).learner_.members[0].network.parameters[:-1]
     assert_allclose(ours, Cox("breslow").fit(Z, cohort.y).coef_, atol=1e-3)
 
 
@@ -118,7 +117,8 @@ def test_deepsurv_ignores_row_order(simulate):
 def test_deepsurv_stays_finite_at_a_wild_rate_and_refuses_too_few_events(simulate):
     cohort = simulate(200, 0)
     wild = DeepSurv(4, optimiser="sgd", learning_rate=1.0, patience=None, epochs=60)
-    assert np.isfinite(wild.fit(cohort.X.to_numpy(), cohort.y).losses_["training"]).all()
+    (trained,) = wild.fit(cohort.X, cohort.y).learner_.members
+    assert np.isfinite(trained.losses["training"]).all()
     with pytest.raises(InputError, match="events"):
         DeepSurv().fit(cohort.X.to_numpy(), outcome(cohort.y["time"], np.arange(200) < 2))
 
@@ -128,14 +128,16 @@ def test_a_group_with_no_events_is_not_estimable_and_spoils_nothing_else(simulat
     spared = ~cohort.y["event"] & (np.arange(200) < 60)
     Z = np.column_stack([cohort.X["x0"], spared, np.zeros(200)])
     fit = Cox().fit(Z, cohort.y)
-    assert list(fit.estimable_) == [True, False, False]
-    assert fit.coef_[0] == pytest.approx(Cox().fit(Z[~spared, :1], cohort.y[~spared]).coef_[0])
+    assert list(fit.coef_.notna()) == [True, False, False]
+    assert fit.coef_["x0"] == pytest.approx(
+        Cox().fit(Z[~spared, :1], cohort.y[~spared]).coef_["x0"]
+    )
 
 
 def test_the_binned_forest_predicts_the_overall_risk(simulate):
     cohort = simulate(1500, 0)
     cohort.y["time"] += np.random.default_rng(0).uniform(0, 0.1, 1500)
-    risks = ForestModel(30).fit(cohort.X, cohort.y).predict_incidence(cohort.X, [0.3, 1.0])
+    risks = Forest(30).fit(cohort.X, cohort.y).predict_incidence(cohort.X, [0.3, 1.0])
     assert_allclose(risks.mean(axis=0), [observed_risk(cohort.y, t).value for t in (0.3, 1)], 0.05)
 
 
@@ -152,7 +154,7 @@ def test_coarse_values_keep_their_order_and_a_rare_tail(zeros):
 
 def test_the_forest_only_ranks_where_events_compete(simulate):
     cohort = simulate(100, 0, competing=0.5)
-    assert ForestModel(3).fit(cohort.X, cohort.y).predict_incidence(cohort.X, [1.0]) is None
+    assert Forest(3).fit(cohort.X, cohort.y).predict_incidence(cohort.X, [1.0]) is None
 
 
 def test_gaps_are_filled_from_the_training_rows_alone():
@@ -177,7 +179,7 @@ def test_incidence_of_the_two_causes_never_passes_one(simulate):
     cohort = simulate(300, 0, competing=0.6)
     X, y = cohort.X * 10, cohort.y
     swapped = outcome(y["time"], y["competing"], y["event"])
-    both = [HazardModel().fit(cohort.X, each).predict_incidence(X, [1, 2]) for each in (y, swapped)]
+    both = [Cox().fit(cohort.X, each).predict_incidence(X, [1, 2]) for each in (y, swapped)]
     assert (sum(both) <= 1 + 1e-12).all()
     assert (np.diff(both[0]) >= 0).all()
 

@@ -1,0 +1,29 @@
+"""How each kind of value from `evaluation` is tabled, drawn, put in words and recorded."""
+
+from survutil.report.views import (
+    attribution,
+    calibration,
+    cohort,
+    cox_checks,
+    discrimination,
+    hazard_ratios,
+    net_benefit,
+    patient_groups,
+    stability,
+)
+from survutil.report.views.forms import exhibits, recorded, sentences
+
+__all__ = [
+    "attribution",
+    "calibration",
+    "cohort",
+    "cox_checks",
+    "discrimination",
+    "exhibits",
+    "hazard_ratios",
+    "net_benefit",
+    "patient_groups",
+    "recorded",
+    "sentences",
+    "stability",
+]

@@ -1,0 +1,82 @@
+"""One model within subgroups, and within groups of its own predicted risk."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from survutil.evaluation.performance import Subgroups
+from survutil.evaluation.risk_groups import RiskGroups
+from survutil.report.curves import survival_curves
+from survutil.report.exhibits import Exhibit, Picture, Table
+from survutil.report.privacy import shown_count
+from survutil.report.style import model_name
+from survutil.report.views.forms import exhibits, recorded, sentences
+from survutil.report.views.scores import METRIC_NAMES, method, when
+from survutil.report.wording import number, percent
+
+
+@exhibits.register
+def _subgroup_exhibits(table: Subgroups, caption: str) -> Iterator[Exhibit]:
+    if _scored(table).empty:
+        return
+    scores = table.scores
+    columns = {
+        "Patients": table["patients"].apply(shown_count, min_cell=scores.cohort.min_cell),
+        METRIC_NAMES[scores.metric]: pd.Series(table.estimates("score")),
+        f"Observed / expected{when(scores)}": pd.Series(table.estimates("observed_over_expected")),
+    }
+    if table["unscored"].any():
+        columns["Resamples unscored"] = table["unscored"]
+    usual = (
+        f"{model_name(table.model)} within subgroups that have at least ten events, "
+        f"{method(scores)}, with 95% intervals."
+    )
+    yield Table(pd.DataFrame(columns).rename_axis("Subgroup"), caption or usual, digits=2)
+
+
+@sentences.register
+def _subgroup_sentences(table: Subgroups) -> Iterator[str]:
+    scored, estimates = _scored(table), table.estimates("score")
+    if len(scored) < 2:
+        yield "Too few subgroups have enough events to be compared."
+        return
+    low, high = (
+        f'{number(estimates[each])} in "{each}"' for each in (scored.idxmin(), scored.idxmax())
+    )
+    metric = "AUC" if table.scores.metric == "auc" else "C-index"
+    yield f"Within subgroups, the {metric} of {model_name(table.model)} runs from {low} to {high}."
+
+
+@recorded.register
+def _subgroups_recorded(table: Subgroups) -> dict[str, Any]:
+    scored = _scored(table)
+    entries = {
+        "subgroup": table.estimates("score"),
+        "subgroups": len(scored),
+        "subgroup_model": model_name(table.model),
+    }
+    if len(scored):
+        entries |= {"lowest_subgroup": scored.idxmin(), "highest_subgroup": scored.idxmax()}
+    return entries
+
+
+@exhibits.register
+def _risk_group_exhibits(table: RiskGroups, caption: str) -> Iterator[Exhibit]:
+    cohort = table.scores.cohort
+    yield Picture(
+        survival_curves(cohort, table.groups),
+        caption or "The outcome in each third of predicted risk, with 95% bands.",
+        "Curves for the low, middle and high risk groups.",
+    )
+    columns = {
+        "Patients": table["patients"],
+        "Predicted": table["predicted"].apply(percent, digits=1),
+        "Observed (95% interval)": pd.Series(table.estimates("observed")).apply(percent, digits=1),
+    }
+    frame = pd.DataFrame(columns)[table["patients"] >= cohort.min_cell]
+    yield Table(frame.rename_axis("Risk group"), f"Risk{when(table.scores)} in each group.")
+
+
+def _scored(table: Subgroups) -> pd.Series:
+    return table.get("score", pd.Series()).dropna()

@@ -1,0 +1,55 @@
+"""How far predicted risks move when a model is refitted to resampled patients."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from survutil.evaluation.bootstrap import Stability
+from survutil.report.exhibits import Exhibit, Picture
+from survutil.report.style import BLUE, GREY, legend, panel, percent_axis
+from survutil.report.views.forms import exhibits, recorded, sentences
+from survutil.report.wording import by_horizon, count, number
+
+
+@sentences.register
+def _sentences(found: Stability) -> Iterator[str]:
+    yield (
+        f"Over {count(len(found.refits))} refits, and {count(len(found.original))} patients, the "
+        f"risk{by_horizon(found.horizon, found.cohort.time_unit)} moves by "
+        f"{number(100 * found.mean_shift, 1)} percentage points on average. For the middle patient, "
+        f"95% of refits fall within a span of {number(100 * found.median_span, 1)} points."
+    )
+
+
+@recorded.register
+def _recorded(found: Stability) -> dict[str, Any]:
+    sizes = {"draws": len(found.refits), "patients": len(found.original)}
+    return sizes | {"mean_shift": found.mean_shift, "median_span": found.median_span}
+
+
+@exhibits.register
+def _exhibits(found: Stability, caption: str) -> Iterator[Exhibit]:
+    """Patients are binned by risk, so no mark belongs to one of them."""
+    original, cohort = found.original, found.cohort
+    limits = np.quantile(found.refits, [0.025, 0.25, 0.75, 0.975], axis=0)
+    when = by_horizon(found.horizon, cohort.time_unit)
+    steps = int(np.clip(len(original) // max(10, cohort.min_cell), 1, 25))
+    bins = np.array_split(np.argsort(original, kind="stable"), steps)
+    centre = [original[each].mean() for each in bins]
+    outer_low, low, high, outer_high = np.transpose([limits[:, at].mean(axis=1) for at in bins])
+
+    axes = panel(f"The model's risk{when}", "Risk from a refitted model", size=(3.9, 3.7))
+    for lower, upper, share, depth in [(outer_low, outer_high, 95, 0.18), (low, high, 50, 0.4)]:
+        axes.fill_between(centre, lower, upper, color=BLUE, alpha=depth, lw=0)
+        axes.plot([], [], c=BLUE, alpha=depth, lw=7, label=f"{share}% of refits")
+    axes.plot(centre, centre, c=GREY, ls="--", lw=0.9)
+    percent_axis(axes.xaxis)
+    percent_axis(axes.yaxis)
+    legend(axes)
+    lead = caption or "Where a patient's risk falls over bootstrap refits."
+    yield Picture(
+        [axes],
+        f"{lead} The bands are averaged over patients of similar risk; narrow means stable.",
+        "Bands of refitted risk around the diagonal.",
+    )
