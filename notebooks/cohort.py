@@ -6,43 +6,16 @@
 #     name: python3
 # ---
 
-# %% [markdown]
-# # {% if own_data %}A prediction model for your cohort{% else %}Your own cohort: a worked example{% endif %}
-#
-# {% include "opening.md" %}
-#
-# {% if not own_data %}
-# This chapter follows no paper. It is the report that any file of patients gets, shown here on a public cohort. To make one for yours:
+# %% [markdown] own_title="A prediction model for your cohort"
+# # Your own cohort: a worked example
+
+# %% [markdown] tags=["paper-data"]
+# This chapter follows no paper. It is the report that any file of patients gets, and without one it runs on a public cohort. To make one for yours:
 #
 # ```bash
 # survutil check patients.csv
 # survutil run cohort -p data patients.csv -p time months -p event died -p predictors age,stage
 # ```
-#
-# {% endif %}
-# ## In short
-#
-# {% from "parts.md" import compared %}
-# {% set best = v("cv.best") %}
-# - The risk of {{ v("event_name") }}{{ v("cv.when") }} is {{ ci("risk.observed" ~ v("cv.at"), 1, percent=true) }}{% if v("competing") %}, allowing for competing events{% endif %}.
-# - On patients it has not seen, the Cox model has a {term}`C-index` of {{ ci("cv.cox.harrell_c", 2) }}.
-#   {% if v("cv.better") %}Clearly better: {{ listed("cv.better") }}; the best scores {{ num("cv." ~ best ~ ".harrell_c") }}.{% elif v("cv.compared") %}No other model is clearly better.{% endif %}
-# - Its predicted risks {{ "clearly beat" if "Cox" in v("cv.beat_null") else "do not clearly beat" }} giving everyone the same risk. The calibration slope is {{ ci("cv.cox.slope" ~ v("cv.at"), 2) }}, where 1 is ideal.
-# {% if has("validation.n") %}
-# - In {{ count("validation.n") }} other patients, its C is {{ ci("validation.cox.harrell_c", 2) }}, and observed over expected events is {{ ci("validation.cox.observed_over_expected" ~ v("cv.at"), 2) }}.
-# {% else %}
-# - It has not been tried on a separate cohort.
-# {% endif %}
-# {% if has("score.n") %}
-# - Its C is {{ compared("score.cox.gain") }} that of the existing score, which is {{ ci("score.score.harrell_c", 2) }}.
-# {% endif %}
-# - The sample is **{{ "large enough" if v("n") >= v("size.needed") else "too small" }}** for {{ v("size.parameters") }} coefficients: Riley's criteria ask for {{ count("size.needed") }} patients.
-# {% if v("cox.ph.drifting") or v("cox.bent") %}
-# - The Cox model's [assumptions](#cohort-checks) are in doubt for {{ (v("cox.ph.drifting") + v("cox.bent")) | unique | list | listed }}.
-# {% endif %}
-# {% if not v("timing.confirmed") %}
-# - Nobody has confirmed that every predictor is known when follow-up starts. If one is not, every score here is too good.
-# {% endif %}
 
 # %%
 from pathlib import Path
@@ -105,530 +78,485 @@ import numpy as np
 import pandas as pd
 from lifelines import KaplanMeierFitter
 
-from survutil.data.cohort import Cohort
-from survutil.data.outcome import outcome
+import survutil as su
+from survutil import listed, number, percent
 from survutil.data.study import load_study
 from survutil.datasets.embedded import GBSG, ROTTERDAM
-from survutil.evaluation.comparison import Evaluation, Prediction
-from survutil.evaluation.cox_checks import linearity
-from survutil.evaluation.explain import sample_rows, shapley
-from survutil.evaluation.groups import risk_groups, subgroup_masks
-from survutil.evaluation.horizons import choose_horizons
-from survutil.evaluation.incidence import Censoring, observed_risk
-from survutil.evaluation.resampling import (
-    bootstrap_refits,
-    cross_validate,
-    fit_all,
-    require_events,
-    reseeded,
-    validate,
-)
-from survutil.models.boosting import TreeBoosting
-from survutil.models.concordance import harrell_c
-from survutil.models.cox import Cox
-from survutil.models.deepsurv import Committee, DeepSurv
-from survutil.models.encoding import Encoder, log_shifts
-from survutil.models.forest import ForestModel
-from survutil.models.hazard import HazardModel
-from survutil.models.linear import Lasso
-from survutil.report.attribution import show_attribution
-from survutil.report.checklist import record_sample_size, record_timing
-from survutil.report.cox_summary import CoxSummary, show_chi_squares
-from survutil.report.curves import survival_curves
-from survutil.report.describe import show_baseline, show_flow
-from survutil.report.display import count, output, percent, show, table
-from survutil.report.model_file import calculator_html, export
-from survutil.report.performance import Performance
-from survutil.report.results import Results
-from survutil.report.stability import show_stability
-from survutil.report.style import model_name
+from survutil.evaluation.comparison import Prediction
+from survutil.evaluation.incidence import Censoring
+from survutil.models.encoding import log_shifts
+from survutil.report.wording import by_horizon, counted
 
-results = Results("cohort", globals())
+su.use_style()
+results = su.Results("cohort", globals())
+
+# %%
 columns = {"time": time, "event": event, "event_value": event_value, "predictors": predictors}
-design = {
-    "strata": strata,
-    "validation": validation,
-    "validate_by": validate_by,
-    "validate_on": validate_on,
-    "score": score,
-    "subgroups": subgroups,
-}
-cohort, external, layers = load_study(data, [ROTTERDAM], [GBSG], columns, reading, **design)
-require_events(cohort)
+design = {"strata": strata, "score": score, "subgroups": subgroups}
+held_out = {"validation": validation, "validate_by": validate_by, "validate_on": validate_on}
+cohort, external, strata_columns = load_study(
+    data, [ROTTERDAM], [GBSG], columns, reading, **design, **held_out
+)
+su.require_events(cohort)
 results.use(cohort)
-record_timing(results, cohort, known_at_baseline)
+results["timing"] = timing = su.timing(cohort, known_at_baseline)
 
-everyone = [cohort, external] if external else [cohort]
-times = choose_horizons(horizons, cohort.time_unit, *(each.y for each in everyone))
-repeats = 1 if quick else repeats or int(np.clip(12_000 // cohort.n, 1 + (cohort.n < 50_000), 10))
+cohorts = [cohort, external] if external else [cohort]
+times = su.choose_horizons(horizons, *cohorts)
+last, when = times[-1], by_horizon(times[-1], cohort.time_unit)
+
+# %%
+default_example = cohort.source.kind != "user" and not any([*columns.values(), reading, strata])
+example = default_example and bool(external) and external.source.name == GBSG.title
+sections = {
+    "validation": external,
+    "no-validation": not external,
+    "score": score,
+    "example": example,
+}
+for section, applies in sections.items():
+    if not applies:
+        results.leave_out(section)
 
 # %% [markdown]
 # (cohort-data)=
 # ## The patients
-#
-# {% if not own_data %}
-# The example is the Rotterdam tumour bank: women who had surgery for primary breast cancer.
-# {% endif %}
-# {% include "notes.md" %}
-# {% if v("incomplete") %}
-# The Cox table uses complete cases. The prediction models fill each gap with the training median or commonest level.
-# {% endif %}
+
+# %% tags=["paper-data"]
+su.say("The example is the Rotterdam tumour bank: women who had surgery for primary breast cancer.")
 
 # %%
-show_flow(cohort)
-show_baseline(cohort, {"Development": cohort, "Validation": external} if external else None)
+su.say(su.in_words(cohort))
+su.show_flow(cohort)
+su.show_baseline(cohort, {"Development": cohort, "Validation": external} if external else None)
 
 # %% [markdown]
 # ### Follow-up and outcome
+#
+# The curve is {term}`Kaplan-Meier`'s or, where a {term}`competing event` can come first, the {term}`cumulative incidence`.
 
 # %%
-results["km.median"] = (
-    KaplanMeierFitter().fit(cohort.y["time"], cohort.y["event"]).median_survival_time_
-)
-results["follow_up"] = Censoring(cohort.y).median()
-results["risk.observed"] = {horizon: observed_risk(cohort.y, horizon) for horizon in times}
-ignoring = outcome(cohort.y["time"], cohort.y["event"])
-results["risk.kaplan_meier"] = {horizon: observed_risk(ignoring, horizon) for horizon in times}
-show(
-    *survival_curves(cohort),
+median_time = KaplanMeierFitter().fit(cohort.y["time"], cohort.y["event"]).median_survival_time_
+follow_up = Censoring(cohort.y).median()
+one_cause = su.outcome(cohort.y["time"], cohort.y["event"])
+observed = {horizon: su.observed_risk(cohort.y, horizon) for horizon in times}
+kaplan_meier = {horizon: su.observed_risk(one_cause, horizon) for horizon in times}
+results["km.median"], results["follow_up"] = median_time, follow_up
+results["risk"] = {"observed": observed, "kaplan_meier": kaplan_meier}
+su.show(
+    *su.survival_curves(cohort),
     caption="The whole cohort, with a 95% band and the numbers at risk.",
     alt="A curve of the outcome over time.",
 )
 
+# %%
+competing = cohort.y["competing"].any()
+if np.isfinite(follow_up):
+    su.say(
+        f"The median follow-up, by reverse Kaplan-Meier, is {number(follow_up, 1)} {cohort.time_unit}."
+    )
+if competing:
+    su.say(
+        f"Some patients had a competing event first. The risk{when} is {percent(observed[last].value, 1)} by cumulative incidence.",
+        f"Treating them as censored, 1 − Kaplan-Meier would give {percent(kaplan_meier[last].value, 1)}.",
+        "Every absolute risk on this page is a cumulative incidence.",
+    )
+elif np.isfinite(median_time):
+    su.say(
+        f"The median time to {cohort.event_name} is {number(median_time, 1)} {cohort.time_unit}."
+    )
+else:
+    su.say(
+        f"The curve never falls to one half, so the median time to {cohort.event_name} is not reached."
+    )
+
 # %% [markdown]
-# {% if v("follow_up") is not none %}
-# The median follow-up, by reverse Kaplan-Meier, is {{ num("follow_up", 1) }} {{ v("time_unit") }}.
-# {% endif %}
-# {% if v("competing") %}
-# Some patients had a {term}`competing event` first. The risk{{ v("cv.when") }} is {{ pct("risk.observed" ~ v("cv.at"), 1) }} by {term}`cumulative incidence`. Treating them as censored, 1 − Kaplan-Meier would give {{ pct("risk.kaplan_meier" ~ v("cv.at"), 1) }}.
-# Every absolute risk on this page is a cumulative incidence, from one model for each cause.
-# {% elif v("km.median") is none %}
-# The {term}`Kaplan-Meier` curve never falls to one half, so the median time to {{ v("event_name") }} is not reached.
-# {% else %}
-# The median time to {{ v("event_name") }}, by {term}`Kaplan-Meier`, is {{ num("km.median", 1) }} {{ v("time_unit") }}.
-# {% endif %}
-#
-# (cohort-size)=
-# ### Is the sample large enough?
-#
-# {% from "performance.md" import sample_size %}
-# {{ sample_size() }}
-#
 # (cohort-cox)=
 # ## The Cox model
+#
+# Each predictor multiplies the hazard: $h(t \mid x) = h_0(t) \exp(x^\top \beta)$. The ratios are associations, not effects of treatment.
+# The table uses complete cases, and the prediction models fill each gap with the training median or commonest level.
 
 # %%
 shapes = dict(
     zip(cohort.find("transform", transform, numbers=True), transform.values(), strict=True)
 )
-units = dict(zip(cohort.find("per", per, numbers=True), per.values(), strict=True))
-logs = log_shifts(
-    [name for name in shapes if shapes[name] == "log"], *(each.X for each in everyone)
-)
+steps = dict(zip(cohort.find("per", per, numbers=True), per.values(), strict=True))
 splines = [name for name in shapes if shapes[name] == "spline"]
-cox = HazardModel(Cox(), Encoder(logs, splines), strata=layers)
+logs = log_shifts([name for name in shapes if shapes[name] == "log"], *(each.X for each in cohorts))
+encoder = su.Encoder(logs, splines)
 
 complete = cohort.complete_cases()
-summary = CoxSummary(
-    results, "cox", reseeded(cox, seed).fit(complete.X, complete.y), complete, units
+cox = su.Cox(strata=strata_columns, encoder=encoder).fit(complete.X, complete.y)
+
+# %%
+results["cox"] = ratios = su.hazard_ratios(cox, complete, per=steps)
+results["cox.strata"] = strata_labels = [cohort.label(name) for name in strata_columns]
+kind = "Cause-specific hazard" if competing else "Hazard"
+su.show(ratios, caption=f"{kind} ratios for {cohort.event_name}, each adjusted for the others.")
+su.show(
+    su.plot_hazard_ratios(ratios),
+    caption="Hazard ratios with 95% intervals. Right of the dashed line means more hazard.",
+    alt="Forest plot of the hazard ratios in the table before it.",
 )
-record_sample_size(results, cohort, times[-1], summary.model.encoder_)
-results["cox.strata"] = [cohort.label(name) for name in layers]
-summary.show_table(
-    f"{'Cause-specific hazard' if results['competing'] else 'Hazard'} ratios for {cohort.event_name}, each adjusted for the others."
+su.say(
+    su.in_words(ratios),
+    f"Each level of {listed(strata_labels)} has its own baseline, and so no hazard ratio."
+    if strata_labels
+    else "",
+    f"On its own rows the model's C is {number(ratios.fit.concordance, 3)}.",
 )
-summary.show_plot()
 
 # %% [markdown]
-# {% if v("cox.raises") %}
-# Clearly more hazard: {{ v("cox.raises") | join("; ") }}.
-# {% endif %}
-# {% if v("cox.lowers") %}
-# Clearly less: {{ v("cox.lowers") | join("; ") }}.
-# {% endif %}
-# {% if not v("cox.raises") and not v("cox.lowers") %}
-# Every interval includes 1.
-# {% endif %}
-# {% if v("cox.not_estimable") %}
-# Not estimable, because a group has no events or no complete cases: {{ v("cox.not_estimable") | join("; ") }}. No penalty was applied.
-# {% endif %}
-# {% if v("cox.strata") %}
-# Each level of {{ listed("cox.strata") }} has its own baseline, and so no hazard ratio.
-# {% endif %}
-# These are associations, not effects of treatment. On its own rows the model's C is {{ num("cox.concordance", 3) }}.
+# (cohort-size)=
+# ### Is the sample large enough?
 #
+# Riley's criteria {cite:p}`riley2019` are applied to a model that explains 15% of what any could. A stronger one needs fewer patients,
+# and machine-learning models need more.
+
+# %%
+results["size"] = size = su.sample_size(cohort, last, terms=len(cox.coef_))
+su.say(su.in_words(size))
+
+# %% [markdown]
 # (cohort-checks)=
 # ### Its two assumptions
 #
-# The model assumes that each {term}`hazard ratio` is constant over time, and that each number acts in a straight line on the log hazard.
+# The model assumes that each {term}`hazard ratio` is constant over time. A category that breaks this can be moved into `strata`.
 
 # %%
-summary.show_proportional_hazards()
-summary.show_residuals()
-bends = linearity(summary.model, complete)
-results["cox.linearity"], results["cox.bent"] = (
-    bends,
-    [cohort.label(name) for name, test in bends.items() if test.p < 0.05],
-)
-if bends:
-    show_chi_squares(
-        {cohort.label(name): test for name, test in bends.items()},
-        "Predictor",
-        "Is each effect a straight line? A small p says that a spline fits better.",
-    )
+results["cox"] = drift = su.proportional_hazards(cox, complete)
+su.show(drift)
+su.say(su.in_words(drift))
 
 # %% [markdown]
-# {% if v("cox.ph.drifting") %}
-# There is evidence of change over time for {{ listed("cox.ph.drifting") }}. A category can be moved into `strata`; otherwise read its ratio as an average over the follow-up.
-# {% else %}
-# No effect clearly changes with time.
-# {% endif %}
-#
-# {% if v("cox.bent") %}
-# A straight line fits poorly for {{ listed("cox.bent") }}. `transform` can give each a `log` or a `spline`.
-# {% else %}
-# No number clearly needs a curve.
-# {% endif %}
+# It also assumes that each number acts in a straight line on the log hazard. `transform` can give one that does not a `log` or a `spline`.
 # With many events these tests notice departures too small to matter, so check whether mending one improves the predictions below.
-#
+
+# %%
+results["cox"] = bends = su.linearity(cox, complete)
+su.show(bends)
+su.say(su.in_words(bends))
+
+# %% [markdown]
 # (cohort-discrimination)=
 # ## Which model predicts best?
 #
-# {% from "performance.md" import scheme %}
-# {{ scheme("cv") }}
-# {% if v("n") > v("most_rows") %}
-# With this many patients, each tree of the forest and of boosting grows on a random {{ count("most_rows") }} rows.
-# {% endif %}
+# Every step that learns from data, from filling gaps to tuning, is repeated inside each {term}`cross-validation` fold, and never sees
+# the patients it is then scored on. All models share the same folds, and the intervals allow for the overlap between training sets {cite:p}`nadeau2003`.
+# The {term}`C-index` is the share of pairs of patients that a model puts in the right order.
 
 # %%
 results["most_rows"] = most_rows = 10_000
+trees = {"min_samples_leaf": 15, "max_rows": most_rows}
 choices = {
     "cox": cox,
-    "cox_spline": HazardModel(Cox(), Encoder(logs, splines=True), strata=layers),
-    "lasso": HazardModel(Lasso(), Encoder(logs, splines, standardise=True)),
-    "forest": ForestModel(30 if quick else 150, min_samples_leaf=15, max_rows=most_rows),
-    "boosting": HazardModel(
-        TreeBoosting(
-            60 if quick else 400,
-            learning_rate=0.2,
-            min_samples_leaf=15,
-            max_features=0.5,
-            max_rows=most_rows,
-            patience=20,
-        )
+    "cox_spline": su.Cox(strata=strata_columns, encoder=su.Encoder(logs, splines=True)),
+    "lasso": su.Lasso(encoder=encoder),
+    "forest": su.Forest(30 if quick else 150, **trees),
+    "boosting": su.Boosting(
+        60 if quick else 400, learning_rate=0.2, max_features=0.5, patience=20, **trees
     ),
-    "deepsurv": HazardModel(Committee(DeepSurv(), members=3), Encoder(logs, standardise=True)),
+    "deepsurv": su.DeepSurv(members=3, encoder=su.Encoder(logs)),
 }
 compared = {name: choices[name] for name in ["cox", *models]}
 
 
-def existing(cohort: Cohort) -> dict[str, Prediction]:
-    return {"score": Prediction(cohort.extra[score].to_numpy())} if score else {}
+# %%
+def existing_score(patients: su.Cohort) -> dict[str, Prediction]:
+    return {"score": Prediction(patients.extra[score].to_numpy())} if score else {}
 
 
-evaluation = cross_validate(
-    compared, cohort, times, folds=folds, repeats=repeats, seed=seed, fixed=existing(cohort)
-)
-performance = Performance(results, "cv", evaluation, cohort, reference="cox", models=list(compared))
-performance.show_discrimination()
+suited_repeats = int(np.clip(12_000 // cohort.n, 2 if cohort.n < 50_000 else 1, 10))
+scheme = {"folds": folds, "repeats": 1 if quick else repeats or suited_repeats, "seed": seed}
+all_scores = su.cross_validate(compared, cohort, times, **scheme, fixed=existing_score(cohort))
+scores = all_scores.only(compared)
 
-# %% [markdown]
-# {% from "performance.md" import discrimination %}
-# {{ discrimination("cv") }}
-# {% if has("score.n") %}
-#
+# %%
+results["cv"] = ranking = su.discrimination(scores)
+su.show(ranking)
+su.say(f"There were {len(scores.folds)} folds in all.", su.in_words(ranking))
+
+# %% [markdown] tags=["score"]
 # ### Against the existing score
 #
-# The score is used as it stands, with higher meaning worse, on the {{ count("score.n") }} patients who have one.
-# {% endif %}
+# The score is used as it stands, with higher meaning worse, on the patients who have one.
 
-
-# %%
-def against_score(key: str, evaluation: Evaluation, cohort: Cohort) -> None:
-    scored = cohort.extra[score].notna().to_numpy()
-    results[f"{key}.n"] = int(scored.sum())
-    Performance(
-        results, key, evaluation.within(scored), cohort, reference="score"
-    ).show_discrimination()
-
-
-if score:
-    against_score("score", evaluation, cohort)
-    results["cv.score.harrell_c"] = results["score.score.harrell_c"]
+# %% tags=["score"]
+scored = all_scores.within(cohort.extra[score].notna().to_numpy())
+results["score"] = against_score = su.discrimination(scored, reference="score")
+score_c = against_score.estimates("harrell_c")["score"]
+results["score.n"], results["cv.score.harrell_c"] = scored.cohort.n, score_c.value
+su.show(against_score)
+su.say(f"{scored.cohort.n:,} patients have a score.", su.in_words(against_score))
+if score_c.high < 0.5:
+    su.say(
+        "The score ranks patients backwards. If a higher value means a better outlook, give its negative: we never flip a score ourselves."
+    )
 
 # %% [markdown]
-# {% from "performance.md" import discrimination %}
-# {% if has("score.n") %}
-# {{ discrimination("score") }}
-# {% if side("score.score.harrell_c", 0.5) < 0 %}
-# The score ranks patients backwards. If a higher value means a better outlook, give its negative: we never flip a score ourselves.
-# {% endif %}
-# {% endif %}
-#
 # (cohort-calibration)=
 # ### Are the predicted risks right?
+#
+# A model can rank well and still misjudge the risk. The {term}`Brier score` measures the error of each risk, and {term}`calibration`
+# asks whether those who were given one chance in five had the event one time in five.
 
 # %%
-performance.show_calibration()
+results["cv"] = calibration = su.calibration(scores)
+su.show(calibration)
+su.say(su.in_words(calibration))
 
 # %% [markdown]
-# {% from "performance.md" import calibration %}
-# {{ calibration("cv") }}
-#
 # (cohort-benefit)=
 # ### Would it help a decision?
+#
+# {term}`Net benefit <net benefit>` asks whether acting on a model would do more good than acting on everyone or on no one.
+# The right threshold is a clinical choice. We test one near the overall risk, where a model has the most room to help.
 
 # %%
-performance.show_net_benefit()
+results["cv"] = benefit = su.net_benefit(scores)
+su.show(benefit)
+su.say(su.in_words(benefit))
 
 # %% [markdown]
-# {% from "performance.md" import net_benefit %}
-# {{ net_benefit("cv") }}
-#
 # ### Risk groups
 #
 # Patients are put into thirds by the risk that Cox predicted for them while they were held out.
 
 # %%
-held_out = evaluation.mean_prediction("cox")
-groups = risk_groups(held_out, np.quantile(held_out, [1 / 3, 2 / 3]), ["Low", "Middle", "High"])
-rows = {
-    name: (
-        count(int(mask.sum()), cohort.min_cell),
-        percent(held_out[mask].mean(), 1),
-        percent(observed_risk(cohort.y[mask], times[-1]), 1),
-    )
-    for name in groups.categories
-    if (mask := groups == name).sum() >= max(cohort.min_cell, 1)
-}
-show(
-    *survival_curves(cohort, groups),
-    caption="The outcome in each third of predicted risk, with 95% bands.",
-    alt="Curves for the low, middle and high risk groups.",
-)
-table(
-    pd.DataFrame.from_dict(
-        rows, "index", columns=["Patients", "Predicted", "Observed (95% interval)"]
-    ).rename_axis("Risk group"),
-    f"Risk{results['cv.when']} in each group.",
-)
+su.show(su.risk_groups(scores, "cox"))
 
 # %% [markdown]
 # (cohort-subgroups)=
 # ### Does it work for everyone?
+#
+# A subgroup's score tends to be lower than the whole cohort's, because its patients are more alike.
 
 # %%
-performance.show_subgroups("cox", subgroup_masks(cohort, subgroups or cohort.predictors[:3]))
+results["cv"] = by_subgroup = su.subgroup_scores(scores, "cox", subgroups)
+su.show(by_subgroup)
+su.say(su.in_words(by_subgroup))
 
 # %% [markdown]
-# {% from "performance.md" import subgroups %}
-# {{ subgroups("cv") }}
-#
 # (cohort-shap)=
 # ### What drives the predictions
+#
+# We fit the models to every patient, and explain the one with the highest C by its {term}`Shapley values <Shapley value>`.
 
 # %%
-final = fit_all(
-    {
-        name: reseeded(model, seed)
-        for name, model in compared.items()
-        if external or name in ("cox", results["cv.best"])
-    },
-    cohort,
-)
-best = final[results["cv.best"]]
-gives_risks = evaluation.gives_risks(results["cv.best"])
-patients, background = (
-    sample_rows(cohort.X, 30 if quick else 120, seed),
-    sample_rows(cohort.X, 25, seed + 1),
-)
-attribution = shapley(
-    (lambda X: best.predict_incidence(X, times[-1:])) if gives_risks else best.predict,
-    patients,
-    background,
-    seed=seed,
-)
-scale = f"the risk{results['cv.when']}" if gives_risks else "the score"
-show_attribution(
-    results, "shap", attribution, cohort, f"{scale} from {model_name(results['cv.best'])}"
-)
+needed = compared if external else {name: compared[name] for name in ("cox", ranking.best)}
+final = su.fit_all(needed, cohort, seed)
+best = final[ranking.best]
+if ranking.best in scores.with_risks:
+    explained, scale = lambda X: best.predict_incidence(X, [last]), f"the risk{when}"
+else:
+    explained, scale = best.predict, "the score"
+
+results["shap"] = shapley = su.shapley(explained, cohort, rows=30 if quick else 120, seed=seed)
+su.show(shapley, caption=f"Shapley contributions to {scale} from {su.model_name(ranking.best)}.")
+su.say(su.in_words(shapley))
 
 # %% [markdown]
-# By {term}`Shapley value`, the model with the highest C leans most on {{ v("shap.ranked")[:3] | listed }}.
-#
 # (cohort-stability)=
 # ### How far could one patient's risk move?
 #
-# Another sample of the same size would give another model. To see how different, we refit Cox to {{ v("stability.draws") }} {term}`bootstrap` resamples, and follow the predictions for {{ count("stability.patients") }} patients.
+# Another sample of the same size would give another model. To see how different, we refit Cox to {term}`bootstrap` resamples, and follow each patient's prediction.
 
 # %%
-watched = sample_rows(cohort.X, 1000, seed)
-draws = 20 if quick else 200 if cohort.n <= 20_000 else 50
-refits = bootstrap_refits(
-    cox, cohort, lambda model, _: model.predict_incidence(watched, times)[:, -1], draws, seed
-)
-show_stability(
-    results,
-    final["cox"].predict_incidence(watched, times)[:, -1],
-    refits,
-    cohort,
-    results["cv.when"],
-)
+draws = 200 if cohort.n <= 20_000 else 50
+results["stability"] = stability = su.stability(cox, cohort, times, 20 if quick else draws, seed)
+su.show(stability)
+su.say(su.in_words(stability))
 
 # %% [markdown]
-# A patient's risk moves by {{ (100 * v("stability.mean_shift")) | num(1) }} percentage points on average. For the middle patient, 95% of refits fall within a span of {{ (100 * v("stability.median_span")) | num(1) }} points.
-#
 # (cohort-validation)=
 # ## Validation in other patients
 #
-# {% if has("validation.n") %}
-# The models are now fitted to all {{ count("n") }} development patients and left unchanged. They are scored on {{ count("validation.n") }} others, with {{ count("validation.events") }} events{% if data | length > 1 %}, from {{ data[1].name }}{% endif %}.
-# {% for note in v("validation.notes") if note not in v("notes") %}
-# {{ note }}
-# {% endfor %}
-# {% else %}
-# Cross-validation shows how a model does in patients like these. Another hospital, or a later year, is a harder test. Give a second file as `validation`, or split this one with `validate_by`.
-# {% endif %}
+# Cross-validation shows how a model does in patients like these. Another hospital, or a later year, is a harder test.
+# It takes a second file as `validation`, or a column to split this one by as `validate_by`.
 
-# %%
-if external:
-    results.use(external, "validation")
-    if external.source != cohort.source:
-        show_flow(external)
-    validated = validate(final, cohort, external, times, seed, fixed=existing(external))
-    outside = Performance(
-        results, "validation", validated, external, reference="cox", models=list(compared)
-    )
-    outside.show_discrimination()
-    outside.show_calibration()
-    outside.show_net_benefit()
-    if score:
-        against_score("validation_score", validated, external)
+# %% tags=["no-validation"]
+su.say("This run has neither.")
 
-# %% [markdown]
-# {% from "performance.md" import calibration, discrimination, net_benefit %}
-# {% if has("validation.n") %}
-# {{ discrimination("validation") }}
-# {{ calibration("validation") }}
-# {{ net_benefit("validation") }}
-# {% if has("validation_score.n") %}
-# Among the {{ count("validation_score.n") }} with the existing score: {{ discrimination("validation_score") }}
-# {% endif %}
-# {% endif %}
+# %% tags=["validation"]
+results.use(external, "validation")
+all_validated = su.validate(final, cohort, external, times, seed, fixed=existing_score(external))
+validated, own_file = all_validated.only(compared), external.source != cohort.source
+su.say(
+    f"The models are fitted to all {cohort.n:,} development patients and left unchanged.",
+    f"They are scored on {external.n:,} others, with {external.events:,} events{f', from {external.source.name}' if own_file else ''}.",
+    *(note for note in external.notes if note not in cohort.notes),
+)
+if own_file:
+    su.show_flow(external)
 
+# %% tags=["validation"]
+for judge in (su.discrimination, su.calibration, su.net_benefit):
+    results["validation"] = findings = judge(validated)
+    su.show(findings)
+    su.say(su.in_words(findings))
+
+# %% tags=["validation", "score"]
+scored = all_validated.within(external.extra[score].notna().to_numpy())
+results["validation_score"] = findings = su.discrimination(scored, reference="score")
+results["validation_score.n"] = scored.cohort.n
+su.show(findings, caption="Discrimination against the existing score, in the validation cohort.")
+su.say(
+    f"Of the validation patients, {scored.cohort.n:,} have the existing score.",
+    su.in_words(findings),
+)
 
 # %% tags=["paper-data"]
-def five_year_scores(development: Cohort, external: Cohort, encoder: Encoder) -> dict:
-    model = HazardModel(encoder=encoder).fit(development.X, development.y)
-    scored, early = validate({"cox": model}, development, external, [5.0], seed), external.until(5)
+results["example"] = example
+
+# %% [markdown] tags=["example"]
+# ### Beside a published validation
+#
+# {cite:t}`mclernon2023` develop a Cox model on the example's two cohorts. In their companion code it uses only size, nodes and grade, does not treat nodes as linear,
+# and stops follow-up at five years. To explain the gap, we move from our model towards theirs one choice at a time. For this table, Harrell's C stops at five years
+# and the slope comes from a Cox model on the score, which is not the slope shown above.
+
+
+# %% tags=["example"]
+def five_year_scores(
+    development: su.Cohort, test: su.Cohort, splines: list[str]
+) -> dict[str, float]:
+    model = su.Cox(encoder=su.Encoder(splines=splines)).fit(development.X, development.y)
+    tested, risk, early = (
+        su.validate({"cox": model}, development, test, [5.0], seed),
+        model.predict(test.X),
+        test.until(5),
+    )
     return {
-        "harrell_c": harrell_c(early.y, model.predict(external.X)),
-        **{metric: scored.estimate("cox", metric).value for metric in ("uno_c", "auc", "brier")},
-        "observed_over_expected": scored.observed_over_expected("cox").value,
-        "slope": Cox().fit(model.predict(external.X)[:, None], early.y).coef_[0],
+        "harrell_c": su.harrell_c(early.y, risk),
+        **{metric: tested.estimate("cox", metric).value for metric in ("uno_c", "auc", "brier")},
+        "observed_over_expected": tested.observed_over_expected("cox").value,
+        "slope": su.Cox().fit(risk[:, None], early.y).coef_.item(),
     }
 
 
-def their_predictors(each: Cohort) -> Cohort:
-    return each.with_column("grade", (each.X["grade"] == 3).astype(float)).select(
-        ["size", "nodes", "grade"]
-    )
+def their_predictors(patients: su.Cohort) -> su.Cohort:
+    high_grade = (patients.X["grade"] == 3).to_numpy(float)
+    return patients.with_column("grade", high_grade).select(["size", "nodes", "grade"])
 
 
-results["example"] = example = (
-    cohort.source.kind != "user"
-    and not any(columns.values())
-    and not reading
-    and not strata
-    and bool(external)
-    and external.source.name == GBSG.title
-)
-if example:
+# %% tags=["example"]
+rotterdam, gbsg = their_predictors(cohort), their_predictors(external)
+results["mclernon"] = stages = {
+    "ours": five_year_scores(cohort, external, splines=[]),
+    "three": five_year_scores(rotterdam, gbsg, splines=[]),
+    "bent": five_year_scores(rotterdam, gbsg, splines=["nodes"]),
+    "cut": five_year_scores(rotterdam.until(5), gbsg, splines=["nodes"]),
     # As reported by the companion code to McLernon et al. (2023).
-    reported = {
+    "reported": {
         "harrell_c": 0.65,
         "uno_c": 0.64,
         "auc": 0.68,
         "brier": 0.22,
         "observed_over_expected": 1.02,
         "slope": 1.06,
-    }
-    few = [their_predictors(each) for each in everyone]
-    steps = {
-        "ours": five_year_scores(cohort, external, Encoder()),
-        "three": five_year_scores(*few, Encoder()),
-        "bent": five_year_scores(*few, Encoder(splines=["nodes"])),
-        "cut": five_year_scores(few[0].until(5), few[1], Encoder(splines=["nodes"])),
-        "reported": reported,
-    }
-    results["mclernon"] = steps
-    frame = pd.DataFrame(
-        steps.values(),
-        [
-            "All our predictors, linear",
-            "Only size, nodes and grade",
-            "With a spline for nodes",
-            "With follow-up cut at five years",
-            "McLernon et al.",
-        ],
-    )
-    frame.columns = ["Harrell's C", "Uno's C", "AUC", "Brier", "Observed / expected", "Slope"]
-    results["mclernon.gaps"] = [
-        name for name in frame if abs(frame[name].iloc[-2] - frame[name].iloc[-1]) > 0.005
-    ]
+    },
+}
 
-# %% [markdown] tags=["paper-data"]
-# {% if v("example") %}
-# ### Beside a published validation
-#
-# {cite:t}`mclernon2023` develop a Cox model on the same two cohorts. In their companion code it uses only size, nodes and grade, does not treat nodes as linear, and stops follow-up at five years.
-# To explain the gap, we move from our model towards theirs one choice at a time. For this table, Harrell's C stops at five years and the slope comes from a Cox model on the score, which is not the slope shown above.
-# {% endif %}
-
-# %% tags=["paper-data"]
-if example:
-    table(
-        frame.rename_axis("Cox model"),
-        "Five-year scores in the validation cohort. Each row keeps the changes above it.",
-        digits=2,
-    )
-
-# %% [markdown] tags=["paper-data"]
-# {% if v("example") %}
-# Observed over expected goes from {{ num("mclernon.ours.observed_over_expected") }} to {{ num("mclernon.cut.observed_over_expected") }}, beside their {{ num("mclernon.reported.observed_over_expected") }}, and the slope from {{ num("mclernon.ours.slope") }} to {{ num("mclernon.cut.slope") }}, beside their {{ num("mclernon.reported.slope") }}.
-# {% if v("mclernon.gaps") %}
-# At two decimals a gap remains in these columns: {{ listed("mclernon.gaps") }}. Our curve for nodes, and our rule for deaths after the last check for recurrence, may differ from theirs. We have not tuned either.
-# {% else %}
-# With those choices, all six figures agree to two decimals.
-# {% endif %}
-# {% endif %}
+# %% tags=["example"]
+table = pd.DataFrame(stages).T
+table.columns = ["Harrell's C", "Uno's C", "AUC", "Brier", "Observed / expected", "Slope"]
+results["mclernon.gaps"] = gaps = list(
+    table.columns[(table.loc["cut"] - table.loc["reported"]).abs() > 0.005]
+)
+ratio, slope = table["Observed / expected"].map(number), table["Slope"].map(number)
+table.index = [
+    "All our predictors, linear",
+    "Only size, nodes and grade",
+    "With a spline for nodes",
+    "With follow-up cut at five years",
+    "McLernon et al.",
+]
+su.show(
+    table.rename_axis("Cox model"),
+    caption="Five-year scores in the validation cohort. Each row keeps the changes above it.",
+    digits=2,
+)
+su.say(
+    f"Observed over expected goes from {ratio['ours']} to {ratio['cut']}, beside their {ratio['reported']},",
+    f"and the slope from {slope['ours']} to {slope['cut']}, beside their {slope['reported']}.",
+    f"At two decimals a gap remains in these columns: {listed(gaps)}. Our curve for nodes, and our rule for deaths after the last check for recurrence, may differ from theirs. We have not tuned either."
+    if gaps
+    else "With those choices, all six figures agree to two decimals.",
+)
 
 # %% [markdown]
 # (cohort-model)=
 # ## Risk calculator
 #
-# This is the Cox model, fitted to all {{ count("n") }} patients. Its mean predicted risk{{ v("cv.when") }} is {{ pct("risk.predicted" ~ v("cv.at"), 1) }}, against {{ pct("risk.observed" ~ v("cv.at"), 1) }} observed.
+# This is the Cox model, fitted to all the development patients. Set a profile to see its curve; the calculator runs in your browser
+# and sends nothing anywhere. `survutil predict` scores a file of new patients with the same model, which is saved beside the results.
 #
-# {% include "calculator.md" %}
+# **For research only.** This model has not been shown to improve anyone's care. Do not use it to make decisions about a patient.
 
 # %%
-results["risk.predicted"] = dict(
+predicted = dict(
     zip(times, final["cox"].predict_incidence(cohort.X, times).mean(axis=0), strict=True)
 )
-results.files["model"] = export(final["cox"], cohort, times, units)
-output("result-calculator", calculator_html(results.files["model"]))
+results["risk.predicted"] = predicted
+results.files["model"] = saved = su.export_model(final["cox"], cohort, times, steps)
+su.say(
+    f"Its mean predicted risk{when} is {percent(predicted[last], 1)}, against {percent(observed[last].value, 1)} observed."
+)
+su.show_calculator(saved)
 
 # %% [markdown]
-# {% include "checklist.md" %}
-#
-# ## Record
+# ## Our choices
 #
 # - **Cox models** use Efron's ties. A spline is a restricted cubic with up to four knots, placed on the training rows. A column with zeros enters a logarithm as log(1 + x).
 # - **The LASSO** chooses its penalty, and **boosting** and **DeepSurv** their stopping points, inside each training fold.
-# - **The forest** has leaves of at least 15 patients, puts time into 64 quantile bins, and trains on at most 100 distinct values of each number.
+# - **The forest** has leaves of at least 15 patients, puts time into 64 quantile bins, and trains on at most 100 distinct values of each number. No tree sees more than 10,000 rows.
 # - **Censoring** is assumed not to depend on the predictors when scores are weighted for it.
-#
-# {% include "record.md" %}
+
+# %% [markdown] tags=["summary"]
+# ## In short
+
+# %% tags=["summary"]
+c_index, better = (
+    ranking.estimates("harrell_c"),
+    [su.model_name(name) for name in ranking.marked("better")],
+)
+beats = "clearly beat" if calibration.loc["cox", f"beat_null.{last:g}"] else "do not clearly beat"
+rivals = (
+    f" {listed(better)} did clearly better." if better else " No other model is clearly better."
+)
+su.say(
+    f"The risk of {cohort.event_name}{when} is {percent(observed[last], 1)}{', allowing for competing events' if competing else ''}.",
+    f"On patients it has not seen, the Cox model has a C-index of {number(c_index['cox'])}.{rivals if len(compared) > 1 else ''}",
+    f"Its predicted risks{when} {beats} giving everyone the same risk. The calibration slope is {number(calibration.estimates(f'slope.{last:g}')['cox'])}, where 1 is ideal.",
+    bullets=True,
+)
+
+# %% tags=["summary", "validation"]
+su.say(
+    f"In {external.n:,} other patients, its C is {number(validated.estimate('cox', 'harrell_c'))}, "
+    f"and observed over expected events{when} is {number(validated.observed_over_expected('cox'))}.",
+    bullets=True,
+)
+
+# %% tags=["summary", "score"]
+gain = against_score.estimates("gain")["cox"]
+su.say(
+    f"In the development cohort, its C is {su.compared(gain)} that of the existing score, which is {number(score_c)}.",
+    bullets=True,
+)
+
+# %% tags=["summary"]
+doubts = [cohort.label(name) for name in dict.fromkeys(drift.drifting + bends.bent)]
+su.say(
+    "" if external else "It has not been tried on a separate cohort.",
+    f"The sample is {'large enough' if size.large_enough else 'too small'} for {counted(size.parameters, 'coefficient')}: Riley's criteria ask for {size.needed:,} patients.",
+    f"The Cox model's assumptions are in doubt for {listed(doubts)}." if doubts else "",
+    ""
+    if timing.confirmed
+    else "Nobody has confirmed that every predictor is known when follow-up starts. If one is not, every score here is too good.",
+    bullets=True,
+)
 
 # %%
 results.publish()

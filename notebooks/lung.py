@@ -6,29 +6,13 @@
 #     name: python3
 # ---
 
-# %% [markdown]
-# # {% if own_data %}A forest selects, Cox explains: your cohort{% else %}Lung cancer: a forest selects, Cox explains{% endif %}
-#
-# {% include "opening.md" %}
-#
-# (lung-verdict)=
-# ## Verdict
-#
-# {% from "parts.md" import compared %}
-# {% if own_data %}
-# The method lets a random survival forest hunt for the key variables, and fits a Cox model to them. On your cohort it chose {{ listed("chosen") }}.
-# {% else %}
-# The paper {cite:p}`lungpaper` lets a random survival forest hunt for the key variables in advanced lung cancer, finds sex and the ECOG performance score, and fits a Cox model to them.
-# {% endif %}
-# {% if v("as_in_paper") %}
-# On all patients, the hazard ratio is {{ ci("full.hr.sex", 2) }} for women and {{ ci("full.hr.ph.ecog", 2) }} for each ECOG point.
-# {% endif %}
-#
-# Repeated on fresh splits, hunting chose {{ "that pair" if v("as_in_paper") else "exactly " ~ listed("chosen") }} in {{ v("audit.real.found") }} of {{ v("audit.hunts") }} hunts, and in {{ v("audit.shuffled.found") }} of {{ v("audit.hunts") }} when the outcomes were shuffled.
-# Scored on patients it had not seen, the whole procedure has a {term}`C-index` of {{ ci("cv.hunted.harrell_c", 2) }}.
-# That is {{ compared("cv.hunted.gain") }} plain Cox on every predictor, at {{ ci("cv.cox.harrell_c", 2) }}.
-#
-# {% include "verdict.md" %}
+# %% [markdown] own_title="A forest selects, Cox explains: your cohort"
+# # Lung cancer: a forest selects, Cox explains
+
+# %% [markdown] tags=["paper-data"]
+# The paper {cite:p}`lungpaper` lets a random survival forest hunt for the key variables in advanced lung cancer,
+# finds sex and the ECOG performance score, and fits a Cox model to them. We re-run each step, ask how much of the
+# answer was chance, and then do what the paper proposes to do next.
 
 # %%
 from pathlib import Path
@@ -82,69 +66,52 @@ quick: bool = False
 import numpy as np
 import pandas as pd
 import seaborn as sns
+import shap
+from sksurv.ensemble import RandomSurvivalForest
+from sksurv.linear_model import CoxnetSurvivalAnalysis
 
-from survutil.data.cohort import Cohort
-from survutil.data.load import load_cohort
+import survutil as su
+from survutil import listed, number, p_value, percent
+from survutil.data.outcome import single_cause
 from survutil.datasets.embedded import NCCTG
-from survutil.evaluation.explain import sample_rows, shapley, typical_profile
-from survutil.evaluation.groups import log_rank, risk_groups, subgroup_masks
-from survutil.evaluation.horizons import choose_horizons
-from survutil.evaluation.imputation import imputed_cox
-from survutil.evaluation.intervals import Estimate, middle
-from survutil.evaluation.metrics import auc, roc, status_at
-from survutil.evaluation.resampling import cross_validate, optimism, require_events
-from survutil.models.concordance import harrell_c
-from survutil.models.encoding import Encoder
-from survutil.models.forest import ForestModel
-from survutil.models.hazard import HazardModel
+from survutil.evaluation import explain, hazard_ratios, imputation, intervals, metrics
 from survutil.models.hunting import BlindCox, Hunt, HuntedCox, Hunting, hunt
-from survutil.models.linear import Lasso, RankingSVM
-from survutil.models.splits import random_split
 from survutil.parallel import parallel_map, seeds
 from survutil.report import plots
-from survutil.report.attribution import profile_panel, show_attribution
-from survutil.report.checklist import record_sample_size, record_timing
-from survutil.report.cox_summary import CoxSummary, cox_statistics
-from survutil.report.curves import survival_curves
-from survutil.report.describe import show_baseline, show_flow
-from survutil.report.display import output, show, table
-from survutil.report.model_file import calculator_html, export
-from survutil.report.performance import Performance
-from survutil.report.results import Results
-from survutil.report.style import dashed, model_name, panel, wrap
+from survutil.report.views.hazard_ratios import labelled_ratios
 
-results = Results("lung", globals())
+su.use_style()
+results = su.Results("lung", globals())
+
+# %%
+if quick:
+    splits, bootstraps, imputations = min(splits, 100), min(bootstraps, 200), min(imputations, 5)
+    hunts, repeats = 2, 1
+
 columns = {"time": time, "event": event, "event_value": event_value, "predictors": predictors}
-cohort = load_cohort(data, [NCCTG], **columns, reading=reading)
-require_events(cohort, 20)
+cohort = su.load_cohort(data, [NCCTG], **columns, reading=reading)
+su.require_events(cohort, 20)
+times = su.choose_horizons(horizons, cohort)
 results.use(cohort)
-record_timing(results, cohort, known_at_baseline)
+results["timing"] = su.timing(cohort, known_at_baseline)
 
-times = choose_horizons(horizons, cohort.time_unit, cohort.y)
 as_in_paper = cohort.source.kind == "paper" and not any(columns.values()) and not reading
 results["as_in_paper"] = as_in_paper
-if quick:
-    splits, hunts, bootstraps, imputations, repeats = (
-        min(splits, 100),
-        2,
-        min(bootstraps, 200),
-        min(imputations, 5),
-        1,
-    )
+results.leave_out("other-cohort" if as_in_paper else "paper-cohort")
 
 # %% [markdown]
 # (lung-data)=
 # ## Data
-#
-# {% if not own_data %}
-# These are the paper's own data: the North Central Cancer Treatment Group's patients with advanced lung cancer, which ship with R's `survival` package and with lifelines.
-# The ECOG score runs from 0, fully active, upwards as a patient weakens. The Karnofsky scores run the other way, down from 100.
-# {% endif %}
-# {% include "notes.md" %}
+
+# %% [markdown] tags=["paper-data"]
+# The paper's data are the North Central Cancer Treatment Group's patients with advanced lung cancer, which ship with R's
+# `survival` package and with lifelines. The ECOG score runs from 0, fully active, upwards as a patient weakens.
+# The Karnofsky scores run the other way, down from 100.
 
 # %%
-show_flow(cohort)
-show_baseline(cohort, caption="The variables.")
+su.say(su.in_words(cohort))
+su.show_flow(cohort)
+su.show_baseline(cohort, caption="The variables.")
 
 # %% [markdown]
 # ## As published
@@ -152,113 +119,116 @@ show_baseline(cohort, caption="The variables.")
 # (lung-correlations)=
 # ### Correlations
 #
-# The method opens with a heat map of Pearson correlations. It includes follow-up time, and so treats a censored time as if it were an event.
+# The method opens with a heat map of Pearson correlations. It includes follow-up time, and so treats a censored time
+# as if it were an event. We fill each gap with its column's mean.
 
 # %%
-encoder = Encoder().fit(cohort.X)
-numbers = pd.DataFrame(encoder.transform(cohort.X), columns=encoder.terms_)
-numbers = numbers.mask(cohort.X[encoder.owners_].isna().to_numpy()).iloc[:, :12]
+encoder = su.Encoder().fit(cohort.X)
+gaps = cohort.X[encoder.owners_].isna().to_numpy()
+numbers = pd.DataFrame(encoder.transform(cohort.X), columns=encoder.terms_).mask(gaps).iloc[:, :12]
 numbers.insert(0, "Follow-up time", cohort.y["time"], allow_duplicates=True)
-filled, pairwise = numbers.fillna(numbers.mean()).corr(), numbers.corr()
+correlations = numbers.fillna(numbers.mean()).corr()
 
-axes = panel(size=(5.2, 4.8))
-names = [wrap(cohort.label(name), 18) for name in filled.columns]
-sns.heatmap(
-    filled,
-    vmin=-1,
-    vmax=1,
-    cmap="RdBu_r",
-    annot=True,
-    fmt="z.2f",
-    annot_kws={"size": 8},
-    cbar=False,
-    xticklabels=names,
-    yticklabels=names,
-    ax=axes,
-)
+# %%
+axes = su.panel(size=(5.2, 4.8))
+names = [plots.wrap(cohort.label(name), 18) for name in correlations]
+labels = {"xticklabels": names, "yticklabels": names, "annot_kws": {"size": 8}, "fmt": "z.2f"}
+sns.heatmap(correlations, vmin=-1, vmax=1, cmap="RdBu_r", annot=True, cbar=False, ax=axes, **labels)
 axes.tick_params(length=0, labelsize=8.5)
-show(
+su.show(
     axes,
-    caption="Pearson correlations, with gaps filled by each column's mean."
-    + " The first twelve terms are shown." * (len(encoder.terms_) > 12),
+    caption="Pearson correlations, for at most twelve terms.",
     alt="Heat map of the correlations among follow-up time and the predictors.",
 )
 
-# %% tags=["paper-data"]
-pairs = {
-    "ecog_karno": ("ph.ecog", "ph.karno"),
-    "karno_patkarno": ("ph.karno", "pat.karno"),
-    "wtloss_sex": ("wt.loss", "sex"),
-}
-if as_in_paper:
-    for name, pair in pairs.items():
-        results[f"corr.{name}"] = {"filled": filled.loc[pair], "pairwise": pairwise.loc[pair]}
-        results.claim(f"corr.{name}", filled.loc[pair], without=pairwise.loc[pair])
-    results["corr.ecog_time"] = filled.loc["ph.ecog", "Follow-up time"]
+# %% [markdown] tags=["paper-cohort"]
+# The paper does not say how it handled gaps. We chose means **because that gives its figures**, so those verdicts carry that condition.
 
-# %% [markdown] tags=["paper-data"]
-# {% from "parts.md" import printed %}
-# {% if v("as_in_paper") %}
-# The paper does not say how it handled gaps. We fill them with means **because that gives its figures**, so those verdicts carry that condition.
-# The two Karnofsky scores then correlate at {{ num("corr.karno_patkarno.filled", 3) }}, where it prints {{ printed("corr.karno_patkarno") }}; using only the observed pairs gives {{ num("corr.karno_patkarno.pairwise", 3) }}.
-# It calls the link between ECOG and time fairly strong. We find a correlation of {{ num("corr.ecog_time") }}.
-# {% endif %}
+# %% tags=["paper-cohort"]
+pairwise, karnofsky = numbers.corr(), ("ph.karno", "pat.karno")
+results["corr.ecog_time"] = with_time = correlations.loc["ph.ecog", "Follow-up time"]
+su.say(
+    f"The two Karnofsky scores then correlate at {number(correlations.loc[karnofsky], 3)}, where it prints",
+    f"{results.as_printed('corr.karno_patkarno')}; using only the observed pairs gives {number(pairwise.loc[karnofsky], 3)}.",
+    f"It calls the link between ECOG and time fairly strong. We find a correlation of {number(with_time)}.",
+)
 
 # %% [markdown]
-# ### A random split, and a forest tuned by grid search
+# ### A random split
 #
-# We put {{ count("split.train") }} rows into training, at random, and hold back {{ count("split.test") }}.
-# A random survival forest grows $B$ trees on resampled patients. Each node takes the cut that best separates survival, by the log-rank statistic,
-# and each leaf holds a cumulative hazard $\hat H_b$. The forest averages them:
+# Some patients train the models, and the rest are held back to test them.
+
+# %%
+training, test = su.split(cohort, train_fraction, seed)
+results["split"] = {"train": training.n, "test": test.n}
+su.say(f"We put {training.n:,} rows into training, at random, and hold back {test.n:,}.")
+
+# %% [markdown]
+# ### A forest tuned by grid search
+#
+# A random survival forest grows $B$ trees on resampled patients. Each node takes the cut that best separates survival,
+# by the log-rank statistic, and each leaf holds a cumulative hazard $\hat H_b$. The forest averages them:
 #
 # $$\hat H(t \mid x) = \frac{1}{B} \sum_{b=1}^{B} \hat H_b(t \mid x).$$
 #
-# The paper tunes three settings by grid search, and gives neither grid nor result. We score each by the patients that a tree did not see.
+# The paper tunes three settings by grid search, and gives neither grid nor result. We score each forest by the patients
+# that a tree did not see.
 
 # %%
-split = random_split(cohort.n, train_fraction, seed, cohort.groups)
-training, test = cohort.take(split.train), cohort.take(split.test)
-results["split"] = {"train": training.n, "test": test.n}
-
 grid = {
     "n_estimators": [50, 150],
-    "max_features": list(range(1, min(3, len(encoder.terms_)) + 1)),
+    "max_features": [1, 2, 3][: len(encoder.terms_)],
     "min_samples_leaf": [3, 10, 25],
 }
-forest = ForestModel(grid=grid, max_rows=1000, seed=seed).fit(training.X, training.y)
-best = forest.search_.loc[forest.search_["c"].idxmax()]
-results["forest"] = {
-    **best,
-    "worst": forest.search_["c"].min(),
-    "test_c": harrell_c(test.y, forest.predict(test.X)),
-}
+forest = su.Forest(grid=grid, max_rows=1000, random_state=seed).fit(training.X, training.y)
+tried, forest_c = forest.search_, forest.score(test.X, test.y)
+winner = tried.loc[tried["c"].idxmax()]
+results["forest"] = {**winner, "worst": tried["c"].min(), "test_c": forest_c}
 
-scores = forest.search_.pivot(
+# %%
+by_leaf = tried.pivot(
     index=["n_estimators", "max_features"], columns="min_samples_leaf", values="c"
 )
-scores.index = pd.Index(
-    [f"{trees} trees, {tried} tried at each node" for trees, tried in scores.index], name="Forest"
+by_leaf.index = [
+    f"{trees} trees, {features} tried at each node" for trees, features in by_leaf.index
+]
+su.show(
+    by_leaf.add_prefix("Leaf of ").rename_axis("Forest"),
+    caption="Out-of-bag C of each forest in the grid.",
 )
-table(scores.add_prefix("Leaf of "), "Out-of-bag C of each forest in the grid.")
 
 # %% [markdown]
-# The grid runs from a C of {{ num("forest.worst", 3) }} to {{ num("forest.c", 3) }}. The winner, with {{ count("forest.n_estimators") }} trees and leaves of at least {{ count("forest.min_samples_leaf") }},
-# scores {{ num("forest.test_c", 3) }} on the held-back rows.
-#
+# The search uses the book's faster forest. Here is the winner again from scikit-survival, on at most 2,000 training rows.
+
+# %%
+sample, _ = su.split(training, min(1, 2000 / training.n), seed)
+best_settings = {name: int(winner[name]) for name in grid}
+stock = RandomSurvivalForest(**best_settings, low_memory=True, random_state=seed)
+stock.fit(forest.encoder_.transform(sample.X), single_cause(sample.y))
+stock_c = su.harrell_c(test.y, stock.predict(forest.encoder_.transform(test.X)))
+su.say(
+    f"The grid runs from a C of {number(tried['c'].min(), 3)} to {number(winner['c'], 3)}.",
+    f"The winner, with {stock.n_estimators} trees and leaves of at least {stock.min_samples_leaf},",
+    f"scores {number(forest_c, 3)} on the held-back rows, and scikit-survival's {number(stock_c, 3)}.",
+)
+
+# %% [markdown]
 # (lung-hunting)=
 # ### Variable hunting
 #
-# Hunting is the `vh.vimp` method of R's randomForestSRC. It works on complete rows, and repeats this {{ parameters.hunt_repeats }} times:
+# Hunting is the `vh.vimp` method of R's randomForestSRC. It works on complete rows, and repeats these steps:
 #
-# 1. Hold out a fifth of the rows, and draw {{ parameters.hunt_variables }} variables at random, with replacement.
-# 2. Grow {{ parameters.hunt_trees }} trees on them. A variable is important if sending patients the wrong way at its splits raises the error.
+# 1. Hold out a fifth of the rows, and draw a few variables at random, with replacement.
+# 2. Grow a forest on them. A variable is important if sending patients the wrong way at its splits raises the error.
 # 3. Keep the top-ranked variables for as long as their joint importance rises, or else the best one.
 # 4. Grow a forest on those, and record its error on the held-out rows, as $100 \times (1 - C)$.
 #
 # The variables kept most often win. As many are taken as the mean number kept, rounded up.
 
 # %%
-settings = Hunting(repeats=hunt_repeats, trees=hunt_trees, drawn=hunt_variables)
+hunting = Hunting(repeats=hunt_repeats, trees=hunt_trees, drawn=hunt_variables)
+our_hunt = hunt(training.X, training.y, hunting, seed)
+chosen = our_hunt.selected
 
 
 def hunt_summary(found: Hunt) -> dict[str, float]:
@@ -271,155 +241,172 @@ def hunt_summary(found: Hunt) -> dict[str, float]:
     }
 
 
-our_hunt = hunt(training.X, training.y, settings, seed)
-picked = [cohort.label(name) for name in our_hunt.selected]
-results["hunt"] = {
-    **hunt_summary(our_hunt),
-    "rows": our_hunt.rows,
-    "selected": picked,
-    "frequency": our_hunt.frequency,
-}
-results["hunt"] = {
-    "capped": our_hunt.rows == settings.max_rows,
-    "unscored": int(np.isnan(our_hunt.errors).sum()),
-}
-show(
-    plots.bars(
-        our_hunt.frequency.rename(cohort.label),
-        "Repeats that kept the variable (%)",
-        marked=picked,
-        width=4.5,
-    ),
-    caption="One hunt on our training rows. The selected variables are in blue.",
-    alt=f"Bar chart of selection frequency. Selected: {', '.join(picked)}.",
+# %%
+picked, summary = [cohort.label(name) for name in our_hunt.selected], hunt_summary(our_hunt)
+capped, unscored = our_hunt.rows == hunting.max_rows, int(np.isnan(our_hunt.errors).sum())
+results["hunt"] = summary | {"rows": our_hunt.rows, "frequency": our_hunt.frequency}
+results["hunt"] = {"selected": picked, "capped": capped, "unscored": unscored}
+
+frequency = our_hunt.frequency.rename(cohort.label)
+su.show(
+    plots.bars(frequency, "Repeats that kept the variable (%)", marked=picked, width=4.5),
+    caption=f"One hunt of {hunt_repeats} repeats on our training rows, each with {hunt_variables} variables drawn and {hunt_trees} trees. The selected variables are in blue.",
+    alt=f"Bar chart of selection frequency. Selected: {listed(picked)}.",
+)
+su.say(
+    f"On {'a random ' if capped else ''}{our_hunt.rows:,} complete rows, our hunt selects {listed(picked)}.",
+    f"It keeps {number(summary['size'])} ± {number(summary['size_sd'])} variables a repeat, with an error of",
+    f"{number(summary['error'], 1)} ± {number(summary['error_sd'], 1)}, where a coin scores 50.",
+    f"{unscored} repeats held out no comparable pair, and have no error." if unscored else "",
 )
 
-# %%
-chosen = ["sex", "ph.ecog"] if as_in_paper else our_hunt.selected
-results["chosen"] = [cohort.label(name) for name in chosen]
-results["hunt.agrees"] = set(chosen) == set(our_hunt.selected)
+# %% tags=["paper-cohort"]
+chosen = ["sex", "ph.ecog"]
+if set(chosen) == set(our_hunt.selected):
+    su.say("That is the paper's pair.")
+else:
+    su.say(
+        "That is not the paper's pair. So that its tables can be compared, we go on with its choice: sex and ECOG."
+    )
 
 # %% [markdown]
-# On {{ count("hunt.rows") }} complete rows{% if v("hunt.capped") %}, a random sample to keep the run short{% endif %}, our hunt selects {{ listed("hunt.selected") }}.
-# It keeps {{ num("hunt.size") }} ± {{ num("hunt.size_sd") }} variables a repeat, with an error of {{ num("hunt.error", 1) }} ± {{ num("hunt.error_sd", 1) }}, where a coin scores 50.
-# {% if v("hunt.unscored") %}
-# {{ v("hunt.unscored") }} repeats held out no comparable pair, and have no error.
-# {% endif %}
-# {% if v("as_in_paper") %}
-# {% if v("hunt.agrees") %}That is the paper's pair.{% else %}That is not the paper's pair. So that its tables can be compared, we go on with its choice: sex and ECOG.{% endif %}
-# {% endif %}
-#
 # ### LASSO
 #
-# The paper also describes the {term}`LASSO`, with the formula for least squares and no result. For censored times the counterpart penalises
-# Cox's log partial likelihood $\ell$, on standardised predictors:
+# The paper also describes the {term}`LASSO`, with the formula for least squares and no result. For censored times the
+# counterpart penalises Cox's log partial likelihood $\ell$, on standardised predictors:
 #
 # $$\hat\beta = \arg\min_\beta \Big( -\frac{\ell(\beta)}{n} + \lambda \sum_j |\beta_j| \Big).$$
+#
+# scikit-survival traces the coefficients as the penalty $\lambda$ falls, and `su.Lasso` repeats that in five folds to choose it.
 
 # %%
-lasso = HazardModel(Lasso(seed=seed), Encoder(standardise=True)).fit(training.X, training.y)
-path = pd.DataFrame(lasso.learner_.path_, lasso.learner_.penalties_, lasso.encoder_.terms_).rename(
-    columns=cohort.label
-)
-kept = path.columns[lasso.learner_.coef_ != 0]
-results["lasso"] = {"penalty": lasso.learner_.penalty_, "kept": list(kept)}
+standardised = su.Encoder(standardise=True).fit_transform(training.X)
+net = CoxnetSurvivalAnalysis(l1_ratio=1.0, alpha_min_ratio=0.005)
+net.fit(standardised, single_cause(training.y))
+path = pd.DataFrame(net.coef_.T, net.alphas_, encoder.terms_).rename(columns=cohort.label)
 
-leading = path.iloc[-1].abs().nlargest(8).index
-axes = plots.lines(
-    dict(path[leading].items()), "Penalty (log scale)", "Standardised coefficient", width=4.5
-)
+lasso = su.Lasso(random_state=seed).fit(training.X, training.y).learner_
+kept = list(path.columns[lasso.coef_ != 0])
+results["lasso"] = {"penalty": lasso.chosen, "kept": kept}
+
+# %%
+leading = path[path.iloc[-1].abs().nlargest(8).index]
+axes = plots.lines(leading, "Penalty (log scale)", "Standardised coefficient", width=4.5)
 plots.log_axis(axes)
-dashed(axes, x=lasso.learner_.penalty_)
-show(
+plots.dashed(axes, x=lasso.chosen)
+su.show(
     axes,
     caption="The LASSO path, for at most eight terms. The dashed line is the penalty that cross-validation chose.",
     alt="Coefficients shrinking to zero as the penalty grows.",
 )
+su.say(f"At the chosen penalty the LASSO keeps {listed(kept) if kept else 'no variable at all'}.")
 
 # %% [markdown]
-# At the chosen penalty the LASSO keeps {{ listed("lasso.kept") if v("lasso.kept") else "no variable at all" }}.
-#
 # (lung-cox)=
 # ### Cox regression
 #
-# Next comes a Cox model, $h(t \mid x) = h_0(t) \exp(x^\top \beta)$, of {{ listed("chosen") }} on the training rows.
+# A Cox model, $h(t \mid x) = h_0(t) \exp(x^\top \beta)$, is fitted to the chosen variables on the complete training rows.
+# The audit repeats this fit many times with the book's faster `su.Cox`, so we make both. Ours also gives the
+# score test, and takes over where a ratio has no finite estimate.
 
 
 # %%
-def fit_chosen(part: Cohort) -> tuple[HazardModel, Cohort]:
-    complete = part.select(chosen).complete_cases()
-    return HazardModel().fit(complete.X, complete.y), complete
+def fit_chosen(patients: su.Cohort) -> tuple[su.Cox, su.Cohort]:
+    complete = patients.select(chosen).complete_cases()
+    return su.Cox().fit(complete.X, complete.y), complete
 
 
 model, fitted_on = fit_chosen(training)
-summary = CoxSummary(results, "cox", model, fitted_on)
-summary.show_table("Cox regression on our training rows.")
-summary.show_tests("Three tests that every coefficient is zero.")
+chosen_labels = [cohort.label(name) for name in chosen]
+results["chosen"], results["hunt.agrees"] = chosen_labels, set(chosen) == set(our_hunt.selected)
 
-# %% [markdown]
-# The concordance is {{ num("cox.concordance", 3) }}, with a standard error of {{ num("cox.concordance_se", 3) }}. It is measured on the rows that the model was fitted to.
-# {% if v("as_in_paper") %}
+# %%
+cox = model
+results["cox"] = ratios = su.hazard_ratios(cox, fitted_on)
+su.show(ratios, caption="Cox regression on our training rows.")
+
+# %%
+ours = hazard_ratios.cox_statistics(model, fitted_on)
+results["cox"] = {"test": ours.test, "concordance_se": ours.concordance_se}
+gap = (ratios.fit.coef - ours.coef).abs().max()
+su.show(ours.test, caption="Three tests that every coefficient is zero.")
+su.say(
+    f"The concordance is {number(ratios.fit.concordance, 3)}, with a standard error of {number(ours.concordance_se, 3)}.",
+    "It is measured on the rows that the model was fitted to.",
+    "" if cox is model else f"Our coefficients differ from lifelines' by at most {number(gap, 6)}.",
+)
+
+# %% [markdown] tags=["paper-cohort"]
 # These are the paper's Tables 3 and 4, for our split. Its own split is unpublished, so the [audit](#lung-splits) sets its figures among many.
 # Its hazard ratios, limits and p-values follow from its coefficients and statistics, and are checked as arithmetic.
-# {% endif %}
-#
+
+# %% [markdown]
 # (lung-roc)=
 # ### Risk groups and the ROC curve
 #
-# We cut the model's score at its training median, and draw the two groups among the held-back patients. Then we trace the ROC curve,
-# which shows at every cut how many of the events are caught, against how many other patients are flagged.
+# We cut the model's score at its training median, and draw the two groups among the held-back patients. Then we trace
+# the ROC curve, which shows at every cut how many of the events are caught, against how many other patients are flagged.
+# The area under it is the {term}`AUC`.
 
 # %%
-cut = np.median(model.predict(fitted_on.X))
 risk = model.predict(test.X)
-groups = risk_groups(risk, [cut], ["Low risk", "High risk"])
-results["groups.log_rank"] = log_rank(test.y, groups)
+groups = su.cut_scores(risk, [np.median(model.predict(fitted_on.X))], ["Low risk", "High risk"])
+results["groups.log_rank"] = log_rank = su.log_rank(test.y, groups)
 
-statuses = {f"By {horizon:g} {cohort.time_unit}": status_at(test.y, horizon) for horizon in times}
-results["roc"] = {"auc": auc(status_at(test.y, times[-1]), risk), "horizon": times[-1]}
+statuses = {horizon: metrics.status_at(test.y, horizon) for horizon in times}
+areas = {horizon: metrics.auc(status, risk) for horizon, status in statuses.items()}
+results["roc"] = {"auc": areas[times[-1]], "horizon": times[-1]}
+
+# %%
 curves = {
-    f"{name}: AUC {auc(status, risk):.2f}": roc(status, risk) for name, status in statuses.items()
+    f"By {horizon:g} {cohort.time_unit}: AUC {number(areas[horizon])}": metrics.roc(status, risk)
+    for horizon, status in statuses.items()
 }
-show(
-    *survival_curves(test, groups, "Risk groups"),
+su.show(
+    *su.survival_curves(test, groups, "Risk groups"),
     plots.roc_curves(curves, "ROC", cohort.min_cell),
     caption="The model on the held-back patients: its two risk groups with 95% bands, and its ROC curves, weighted for censoring.",
     alt="Held-back patients' outcomes against the model's score.",
 )
+differ = "differ" if log_rank.p < 0.05 else "do not clearly differ"
+su.say(
+    f"The groups {differ} (log-rank test, {p_value(log_rank.p)})."
+    if log_rank.df
+    else "Every held-back patient falls into one group, so there is nothing to test.",
+    f"The AUC by {times[-1]:g} {cohort.time_unit} is {number(areas[times[-1]])}.",
+)
+
+# %% [markdown] tags=["paper-cohort"]
+# The paper names neither a horizon nor the rows behind its AUC. We grade it against each reading: training or held-back rows,
+# at either horizon or with time ignored.
 
 # %% [markdown]
-# {% if v("groups.log_rank.df") %}
-# The groups {{ "differ" if v("groups.log_rank.p") < 0.05 else "do not clearly differ" }} (log-rank test, {{ pval("groups.log_rank.p") }}).
-# {% else %}
-# Every held-back patient falls into one group, so there is nothing to test.
-# {% endif %}
-# The {term}`AUC` by {{ "%g" | format(v("roc.horizon")) }} {{ v("time_unit") }} is {{ num("roc.auc") }}.
-# {% if v("as_in_paper") %}
-# The paper names neither a horizon nor the rows behind its AUC. We grade it against each reading: training or held-back rows, at either horizon or with time ignored.
-# {% endif %}
-#
 # (lung-bootstrap)=
 # ### Bootstrap
 #
-# The {term}`bootstrap` refits the model to {{ count("bootstrap.draws") }} resamples of the training rows. The bias is the mean refit less the original, and the standard error is their spread.
+# The {term}`bootstrap` refits the model to resamples of the training rows. The bias is the mean refit less the original,
+# and the standard error is their spread.
 
 
 # %%
-def bootstrap_summary(model: HazardModel, draw: int) -> pd.DataFrame:
-    refits = pd.DataFrame(model.learner_.bootstrap(bootstraps, draw), columns=model.encoder_.terms_)
-    return pd.DataFrame({"bias": refits.mean() - model.learner_.coef_, "se": refits.std()})
+def bootstrap_summary(model: su.Cox, draw: int) -> pd.DataFrame:
+    refits = model.bootstrap(bootstraps, draw)
+    return pd.DataFrame({"bias": refits.mean() - model.coef_, "se": refits.std()})
 
 
 resampled = bootstrap_summary(model, seed)
 results["bootstrap"] = {**resampled, "draws": bootstraps}
-original = {"Coefficient": model.learner_.coef_, "Model's standard error": model.learner_.se_}
-shown = resampled.rename(columns={"bias": "Bias", "se": "Bootstrap standard error"}).assign(
-    **original
-)
-shown.loc[~model.learner_.estimable_] = np.nan
-table(
-    shown.iloc[:, [2, 0, 1, 3]].rename(cohort.label).rename_axis("Term"),
-    "The bootstrap of the Cox coefficients.",
+
+# %%
+table = {
+    "Coefficient": model.coef_,
+    "Bias": resampled["bias"],
+    "Bootstrap standard error": resampled["se"].where(model.se_.notna()),
+    "Model's standard error": model.se_,
+}
+su.show(
+    pd.DataFrame(table).rename(cohort.label).rename_axis("Term"),
+    caption=f"The Cox coefficients over {bootstraps:,} resamples.",
     digits=4,
 )
 
@@ -436,241 +423,200 @@ table(
 # For a linear score it comes to $\beta_j (x_j - \bar x_j)$. So here it restates the coefficients, and is not new evidence for them.
 
 # %%
-background, profile = sample_rows(fitted_on.X, 200, seed), typical_profile(fitted_on.X)
-if as_in_paper:
-    profile = pd.DataFrame({"sex": [1.0], "ph.ecog": [1.0]})
-one = shapley(model.log_hazard, profile, background, seed=seed)
-results["shapley"] = {"profile": one.frame().iloc[0], "prediction": model.log_hazard(profile)[0]}
-show(
-    profile_panel(one, cohort, "Contribution to the log hazard"),
-    caption="Shapley values for one made-up profile. They add up to its distance from the average prediction.",
-    alt="Bar chart of each variable's contribution to one prediction.",
+background = explain.sample_rows(fitted_on.X, 200, seed)
+masker = shap.maskers.Independent(model.encoder_.transform(background), max_samples=200)
+explainer = shap.LinearExplainer((model.learner_.coef_, 0.0), masker)
+profile = explain.typical_profile(fitted_on.X)
+
+
+def contributions(patients: pd.DataFrame) -> explain.Attribution:
+    values = explainer.shap_values(model.encoder_.transform(patients))
+    return explain.Attribution.of_terms(cohort, patients, values, model.encoder_.owners_)
+
+
+# %% tags=["paper-cohort"]
+profile = pd.DataFrame({"sex": [1.0], "ph.ecog": [1.0]})
+su.say(
+    "The paper does not describe its patient. We took a man with ECOG 1 because that fits its figures.",
+    "Any other profile gives other values.",
 )
-show_attribution(
-    results,
-    "shapley",
-    shapley(model.log_hazard, background, background, seed=seed),
-    cohort,
-    "the log hazard",
+
+# %%
+one, everyone, prediction = (
+    contributions(profile),
+    contributions(background),
+    model.predict(profile)[0],
+)
+results["shapley"] = everyone
+results["shapley"] = {"profile": one.frame().iloc[0], "prediction": prediction}
+su.show(
+    one,
+    caption="Shapley values for one made-up profile. They add up to its distance from the average log hazard.",
+)
+su.show(everyone, caption="Shapley contributions to the log hazard.")
+su.say(
+    f"The profile's log hazard is {number(prediction)}, where the training average is 0.",
+    su.in_words(everyone),
 )
 
 # %% [markdown]
-# The profile's log hazard is {{ num("shapley.prediction") }}, where the training average is 0. Over the patients, {{ v("shapley.ranked")[0] }} moves the prediction most.
-# {% if v("as_in_paper") %}
-# The paper does not describe its patient. We took a man with ECOG 1 because that fits its figures. Any other profile gives other values, as the summary shows.
-# {% endif %}
-#
 # ## Audit
 #
 # (lung-splits)=
 # ### One split is one draw
 #
-# A single split leaves out many patients, and its answer depends on which. We repeat the Cox fit on {{ count("audit.splits") }} splits, and fit it once on all rows.
+# A single split leaves out many patients, and its answer depends on which. We repeat the Cox fit on many splits, and fit it once on all rows.
 
 
 # %%
-def analyse_split(draw: int) -> dict:
-    rows = random_split(cohort.n, train_fraction, draw, cohort.groups)
-    model, part = fit_chosen(cohort.take(rows.train))
-    found, held = cox_statistics(model, part), cohort.take(rows.test)
-    found |= {name: each.statistic for name, each in found.pop("test").items()}
-    found |= {
-        "test_c": harrell_c(held.y, model.predict(held.X)),
-        "rows": cohort.X.iloc[rows.train].dropna().shape[0],
+def fit_on_split(draw: int) -> dict:
+    training, test = su.split(cohort, train_fraction, draw)
+    model, complete = fit_chosen(training)
+    fit = hazard_ratios.cox_statistics(model, complete)
+    return {
+        "coef": fit.coef,
+        "p": fit.p,
+        "train_c": fit.concordance,
+        "test_c": model.score(test.X, test.y),
     }
-    if as_in_paper:
-        scored = {"train": (part.y, model.predict(part.X)), "test": (held.y, model.predict(held.X))}
-        found["auc"] = {
-            f"{name}.{at}": auc(status_at(y, at), risk)
-            for name, (y, risk) in scored.items()
-            for at in [*times, None]
-        }
-        found["shapley"] = dict((profile.iloc[0] - part.X.mean()) * model.learner_.coef_)
-    return found
 
 
-draws = seeds(seed, "splits", splits)
-audit = pd.json_normalize(parallel_map(analyse_split, draws))
-full = CoxSummary(results, "full", *fit_chosen(cohort))
+split_seeds = seeds(seed, "splits", splits)
+refits = pd.DataFrame(parallel_map(fit_on_split, split_seeds))
+coefficients, p_values = pd.DataFrame(list(refits["coef"])), pd.DataFrame(list(refits["p"]))
+results["full"] = full = su.hazard_ratios(*fit_chosen(cohort))
 
 # %%
-terms, panels = model.encoder_.terms_[:6], []
-for term in terms:
-    marks = {"All rows": results[f"full.coef.{term}"] or np.nan}
-    marks |= {"The paper": results.printed(f"cox.coef.{term}")} if as_in_paper else {}
-    panels.append(
-        plots.histogram({"Splits": audit[f"coef.{term}"]}, marks, "Coefficient", cohort.label(term))
+terms = list(coefficients.columns[:6])
+ranges = {term: intervals.middle(coefficients[term]) for term in terms}
+missed = 1 - (p_values[terms] < 0.05).mean()
+failed = int(coefficients.isna().any(axis=1).sum())
+results["audit"] = {"splits": splits, "coef": ranges, "missed": missed, "not_estimable": failed}
+results["audit"] = {"terms": terms, "labels": [cohort.label(term) for term in terms]}
+
+
+def paper_mark(claim: str) -> dict[str, float]:
+    return {"The paper": results.printed(claim)} if as_in_paper else {}
+
+
+# %%
+panels = [
+    plots.histogram(
+        {"Splits": coefficients[term]},
+        {"All rows": full.fit.coef[term], **paper_mark(f"cox.coef.{term}")},
+        "Coefficient",
+        cohort.label(term),
     )
-    results[f"audit.coef.{term}"] = middle(audit[f"coef.{term}"])
-    results[f"audit.missed.{term}"] = (~(audit[f"p.{term}"] < 0.05)).mean()
-results["audit"] = {
-    "splits": splits,
-    "terms": terms,
-    "labels": [cohort.label(term) for term in terms],
-}
-results["audit.not_estimable"] = int(audit.filter(regex=r"^coef\.").isna().any(axis=1).sum())
-show(
+    for term in terms
+]
+su.show(
     *panels,
     caption=f"Each coefficient over {splits:,} random splits.",
     alt="Histogram of a coefficient across splits.",
 )
-full.show_table("The same Cox model on all rows.")
+su.show(full, caption="The same Cox model on all rows.")
+
+# %%
+findings = [
+    f"For {cohort.label(term)}, the middle 95% of splits give {number(ranges[term].low)} to {number(ranges[term].high)}, "
+    f"and {percent(missed[term])} of them miss significance at 5%. "
+    f"On all rows the coefficient is {number(full.fit.coef[term])} ({p_value(full.fit.p[term])})."
+    for term in full.fit.coef[terms].dropna().index
+]
+su.say(*findings, bullets=True)
+if failed:
+    su.say(f"In {failed:,} splits a coefficient could not be estimated; they count as misses.")
+
+# %% tags=["paper-cohort"]
+su.say(
+    "The paper reads its p-value for sex as weak evidence.",
+    "The weakness comes from setting patients aside, not from the data."
+    if full.fit.p["sex"] < 0.05
+    else "",
+    "It also says that the variables were standardised. Its coefficients are on the scale of the raw codes, as ours are.",
+)
+
+# %% tags=["other-cohort"]
+su.say("These variables were chosen on some of the same rows, so the p-values are too small.")
 
 # %% [markdown]
-# {% for term in v("audit.terms") %}
-# {% if v("full.coef." ~ term) is none or v("audit.coef." ~ term) is none %}
-# - **{{ v("audit.labels")[loop.index0] }}** cannot be estimated, for want of events.
-# {% continue %}
-# {% endif %}
-# - **{{ v("audit.labels")[loop.index0] }}**: the middle 95% of splits give {{ num("audit.coef." ~ term ~ ".low") }} to {{ num("audit.coef." ~ term ~ ".high") }}, and {{ pct("audit.missed." ~ term) }} of them miss significance at 5%.
-#   On all rows the coefficient is {{ num("full.coef." ~ term) }} ({{ pval("full.p." ~ term) }}).
-# {% endfor %}
-#
-# {% if v("audit.not_estimable") %}
-# In {{ count("audit.not_estimable") }} splits a coefficient could not be estimated; they count as misses.
-# {% endif %}
-# {% if v("as_in_paper") %}
-# The paper reads its p-value for sex as weak evidence. {% if v("full.p.sex") < 0.05 %}The weakness comes from setting patients aside, not from the data.{% endif %}
-# It also says that the variables were standardised. Its coefficients are on the scale of the raw codes, as ours are.
-# {% else %}
-# These variables were chosen on some of the same rows, so the p-values are too small.
-# {% endif %}
-#
 # (lung-lottery)=
 # ### How often does hunting find the same variables?
 #
 # Each repeat sees only the few variables that it draws, and must keep at least one. So a variable's frequency mostly counts how often it was drawn.
-# To measure how much signal is left, we run {{ v("audit.hunts") }} whole hunts, each on a fresh split. Then we shuffle the outcomes, so that no variable matters, and run as many again.
+# To measure how much signal is left, we run whole hunts, each on a fresh split. Then we shuffle the outcomes, so that no variable matters, and run as many again.
 
 
 # %%
-def hunt_split(task: tuple[int, bool]) -> dict:
-    draw, shuffled = task
-    part = cohort.take(random_split(cohort.n, train_fraction, draw, cohort.groups).train)
-    y = np.random.default_rng(draw).permutation(part.y) if shuffled else part.y
-    found = hunt(part.X, y, settings, draw)
+def hunt_on_split(draw: int) -> Hunt:
+    training, _ = su.split(cohort, train_fraction, draw)
+    return hunt(training.X, training.y, hunting, draw)
+
+
+def hunt_on_shuffled(draw: int) -> Hunt:
+    training, _ = su.split(cohort, train_fraction, draw)
+    return hunt(training.X, np.random.default_rng(draw).permutation(training.y), hunting, draw)
+
+
+real_hunts = parallel_map(hunt_on_split, seeds(seed, "hunts", hunts))
+shuffled_hunts = parallel_map(hunt_on_shuffled, seeds(seed, "hunts", hunts))
+
+
+# %%
+def tally(runs: list[Hunt]) -> dict[str, float]:
     return {
-        **hunt_summary(found),
-        "found": set(found.selected) == set(chosen),
-        "top": found.frequency.max(),
-        "frequency": dict(found.frequency),
-        "picked": {name: name in found.selected for name in cohort.predictors},
+        "found": sum(set(run.selected) == set(chosen) for run in runs),
+        "top": np.mean([run.frequency.max() for run in runs]),
+        "error": np.mean([np.nanmean(run.errors) for run in runs]),
     }
 
 
-tasks = [(draw, shuffled) for shuffled in (False, True) for draw in seeds(seed, "hunts", hunts)]
-hunted = pd.json_normalize(parallel_map(hunt_split, tasks))
-real, shuffled = hunted[:hunts], hunted[hunts:]
+real, shuffled = tally(real_hunts), tally(shuffled_hunts)
+results["audit"] = {"hunts": hunts, "real": real, "shuffled": shuffled}
 
-results["audit.hunts"], panels = hunts, []
-for name, runs in {"real": real, "shuffled": shuffled}.items():
-    results[f"audit.{name}"] = {
-        "found": runs["found"].sum(),
-        "error": runs["error"].mean(),
-        "top": runs["top"].mean(),
+# %%
+panels = []
+for title, runs in {"Real outcomes": real_hunts, "Shuffled outcomes": shuffled_hunts}.items():
+    wins = {
+        cohort.label(name): sum(name in run.selected for run in runs) for name in cohort.predictors
     }
-    wins = pd.Series(
-        {cohort.label(each): runs[f"picked.{each}"].sum() for each in cohort.predictors}
-    )
-    panels.append(
-        plots.bars(
-            wins, "Hunts that selected it", f"{name.capitalize()} outcomes", results["chosen"]
-        )
-    )
-    panels[-1].set(xlim=(0, hunts), xticks=np.unique(np.linspace(0, hunts, 5).round()))
-show(
+    axes = plots.bars(pd.Series(wins), "Hunts that selected it", title, marked=chosen_labels)
+    axes.set(xlim=(0, hunts), xticks=np.unique(np.linspace(0, hunts, 5).round()))
+    panels.append(axes)
+su.show(
     *panels,
     caption="What each hunt selected. The variables of the Cox model above are in blue.",
     alt="Bar chart of how many hunts selected each variable.",
 )
-
-# %% [markdown]
-# Hunting returned exactly {{ listed("chosen") }} in {{ v("audit.real.found") }} of {{ v("audit.hunts") }} hunts on the real outcomes, and in {{ v("audit.shuffled.found") }} on shuffled ones.
-# The winning variable is kept in {{ num("audit.real.top", 0) }}% of repeats on average, against {{ num("audit.shuffled.top", 0) }}% when there is nothing to find.
-# The mean error is {{ num("audit.real.error", 1) }}, against {{ num("audit.shuffled.error", 1) }}.
-#
-# (lung-training)=
-# ### Training against test performance
-
-# %%
-results["audit"] = {"train_c": middle(audit["concordance"]), "test_c": middle(audit["test_c"])}
-results["audit.gap"] = (audit["concordance"] - audit["test_c"]).mean()
-results["audit.forest_train_c"] = harrell_c(training.y, forest.predict(training.X))
-marks = {"The paper": results.printed("cox.concordance")} if as_in_paper else {}
-show(
-    plots.histogram(
-        {"Training rows": audit["concordance"], "Held-back rows": audit["test_c"]},
-        marks,
-        "Harrell's C",
-    ),
-    caption="The Cox model's concordance over the same splits.",
-    alt="Two overlapping histograms of concordance.",
+su.say(
+    f"Hunting returned exactly {listed(chosen_labels)} in {real['found']} of {hunts} hunts on the real outcomes, and in {shuffled['found']} on shuffled ones.",
+    f"The winning variable is kept in {number(real['top'], 0)}% of repeats on average, against {number(shuffled['top'], 0)}% when there is nothing to find.",
+    f"The mean error is {number(real['error'], 1)}, against {number(shuffled['error'], 1)}.",
 )
 
 # %% [markdown]
-# The Cox model averages {{ num("audit.train_c", 3) }} on its training rows and {{ num("audit.test_c", 3) }} on the held-back ones, where the middle 95% of splits give {{ num("audit.test_c.low") }} to {{ num("audit.test_c.high") }}.
-# Both take the choice of variables as given, which flatters them. The tuned forest above scores {{ num("audit.forest_train_c", 3) }} on its own rows and {{ num("forest.test_c", 3) }} on new ones.
+# (lung-training)=
+# ### Training against test performance
+#
+# A model scores the rows that it was fitted to more kindly than new ones. Both figures below take the choice of variables as given, which flatters them.
 
-# %% tags=["paper-data"]
-if as_in_paper:
-    for name in [
-        "concordance",
-        "concordance_se",
-        *(f"{kind}.{term}" for kind in ("coef", "se") for term in terms),
-    ]:
-        results.claim(
-            f"cox.{name}", results[f"cox.{name}"], audit[name], without=results[f"full.{name}"]
-        )
-    for name in ("likelihood_ratio", "wald", "score"):
-        ours, on_all_rows = (results[f"{key}.test.{name}.statistic"] for key in ("cox", "full"))
-        results.claim(f"cox.{name}", ours, audit[name], without=on_all_rows)
-    readings = [audit[name] for name in audit.filter(regex=r"^auc\.")]
-    everyone = auc(status_at(full.cohort.y, times[-1]), full.model.predict(full.cohort.X))
-    results.claim("roc.auc", results["roc.auc"], *readings, without=everyone)
+# %%
+on_training, on_test = intervals.middle(refits["train_c"]), intervals.middle(refits["test_c"])
+forest_own_c = forest.score(training.X, training.y)
+results["audit"] = {"train_c": on_training, "test_c": on_test, "forest_train_c": forest_own_c}
+results["audit.gap"] = (refits["train_c"] - refits["test_c"]).mean()
 
-    whole_hunt = hunt(cohort.X, cohort.y, settings, seed)
-    results.claim("hunt.variables", len(cohort.predictors))
-    results.claim("hunt.rows", our_hunt.rows, audit["rows"], without=whole_hunt.rows)
-    for name, value in hunt_summary(whole_hunt).items():
-        results.claim(f"hunt.{name}", results[f"hunt.{name}"], real[name], without=value)
-
-    def bootstrap_split(draw: int) -> pd.DataFrame:
-        return bootstrap_summary(
-            fit_chosen(cohort.take(random_split(cohort.n, train_fraction, draw).train))[0], draw
-        )
-
-    resamples, whole = (
-        parallel_map(bootstrap_split, draws[:200]),
-        bootstrap_summary(full.model, seed),
-    )
-    shares = (profile.iloc[0] - full.cohort.X.mean()) * full.model.learner_.coef_
-    for term in terms:
-        results.claim(
-            f"hunt.frequency.{term}",
-            our_hunt.frequency[term],
-            real[f"frequency.{term}"],
-            without=whole_hunt.frequency[term],
-        )
-        results.claim(
-            f"shapley.{term}",
-            results[f"shapley.profile.{term}"],
-            audit[f"shapley.{term}"],
-            without=shares[term],
-        )
-        for kind in ("bias", "se"):
-            spread_of = [each.loc[term, kind] for each in resamples]
-            results.claim(
-                f"bootstrap.{kind}.{term}",
-                resampled.loc[term, kind],
-                spread_of,
-                without=whole.loc[term, kind],
-            )
-    results.claim(
-        "shapley.prediction",
-        results["shapley.prediction"],
-        audit.filter(regex=r"^shapley\.").sum(axis=1),
-        without=shares.sum(),
-    )
+both = {"Training rows": refits["train_c"], "Held-back rows": refits["test_c"]}
+su.show(
+    plots.histogram(both, paper_mark("cox.concordance"), "Harrell's C"),
+    caption="The Cox model's concordance over the same splits.",
+    alt="Two overlapping histograms of concordance.",
+)
+su.say(
+    f"The Cox model averages {number(on_training.value, 3)} on its training rows and {number(on_test.value, 3)} on the held-back ones,",
+    f"where the middle 95% of splits give {number(on_test.low)} to {number(on_test.high)}.",
+    f"The tuned forest above scores {number(forest_own_c, 3)} on its own rows and {number(forest_c, 3)} on new ones.",
+)
 
 # %% [markdown]
 # ## Done properly
@@ -680,81 +626,83 @@ if as_in_paper:
 # (lung-size)=
 # ### Is the sample large enough?
 #
-# {% from "performance.md" import sample_size %}
-# {{ sample_size() }}
-#
+# Riley's criteria {cite:p}`riley2019` are applied to a model that explains 15% of what any could. A stronger one needs fewer patients,
+# and machine-learning models need more.
+
+# %%
+results["size"] = size = su.sample_size(cohort, times[-1])
+su.say(su.in_words(size))
+
+# %% [markdown]
 # (lung-imputation)=
 # ### Every patient, every predictor
 #
-# Dropping each row with a gap wastes patients. {term}`Multiple imputation <multiple imputation>` draws each gap {{ v("imputed.sets") }} times, from the other predictors,
+# Dropping each row with a gap wastes patients. {term}`Multiple imputation <multiple imputation>` draws each gap $m$ times, from the other predictors,
 # the event and the Nelson-Aalen hazard {cite:p}`white2009`. Rubin's rules pool the $m$ fits, adding the variance between them to that within:
 #
 # $$T = \bar W + \Big(1 + \frac{1}{m}\Big) B.$$
 #
-# No variable is selected here, so the intervals are not flattered by selection. They assume that the gaps depend only on what was observed, and this way of imputing pulls a strong effect slightly towards none.
+# No variable is selected here, so the intervals are not flattered by selection. They assume that the gaps depend only on what was observed,
+# and this way of imputing pulls a strong effect slightly towards none.
 
 # %%
-record_sample_size(results, cohort, times[-1])
 complete = cohort.complete_cases()
-all_predictors = CoxSummary(
-    results, "complete", HazardModel().fit(complete.X, complete.y), complete
+results["complete"] = complete_ratios = su.hazard_ratios(
+    su.Cox().fit(complete.X, complete.y), complete
 )
-pooled = imputed_cox(cohort, imputations, seed)
-results["imputed"] = {"sets": imputations, "coef": pooled}
-
-ratios = {
-    label: Estimate(*np.exp(np.array(pooled[term]) * weights.sum()))
-    for term, label, weights in all_predictors.contrasts
-}
-results["imputed.clear"] = [
-    label for label, ratio in ratios.items() if ratio.low > 1 or ratio.high < 1
+pooled = imputation.imputed_cox(cohort, imputations, seed)
+imputed_ratios = [
+    su.Estimate(*np.exp(np.array(pooled[term]) * contrast.weights.sum()))
+    for term, contrast in complete_ratios.contrasts.items()
 ]
-both = {
-    f"Complete cases (n = {complete.n:,})": pd.Series(all_predictors.ratios),
-    f"Imputed (n = {cohort.n:,})": pd.Series(ratios),
-}
-table(
-    pd.DataFrame(both).rename_axis("Predictor"),
-    "Hazard ratios with 95% intervals, each adjusted for all the others.",
+
+# %%
+table = pd.Series(
+    labelled_ratios(complete_ratios), name=f"Complete cases (n = {complete.n:,})"
+).to_frame()
+table[f"Imputed (n = {cohort.n:,})"] = imputed_ratios
+clear = [
+    label
+    for label, ratio in zip(table.index, imputed_ratios, strict=True)
+    if ratio.low > 1 or ratio.high < 1
+]
+results["imputed"] = {"sets": imputations, "coef": pooled, "clear": clear}
+su.show(
+    table.rename_axis("Predictor"),
+    caption="Hazard ratios with 95% intervals, each adjusted for all the others.",
     digits=2,
 )
+su.say(f"After {imputations} imputations, the interval excludes 1 for {listed(clear)}.")
 
 # %% [markdown]
-# {% if v("imputed.clear") %}
-# After imputation, the interval excludes 1 for {{ listed("imputed.clear") }}.
-# {% else %}
-# After imputation, every interval includes 1.
-# {% endif %}
-#
 # (lung-discrimination)=
 # ### Which model ranks patients best?
 #
-# {% from "performance.md" import scheme %}
-# {{ scheme("cv") }}
-# Gaps are filled with the training fold's median or commonest level, since imputing from outcomes would leak them.
+# Every step that learns from data, from filling gaps to tuning, is repeated inside each {term}`cross-validation` fold, and never sees
+# the patients it is then scored on. All models share the same folds, and the intervals allow for the overlap between training sets {cite:p}`nadeau2003`.
 # "Hunting + Cox" is the paper's whole procedure, and "Random pick + Cox" is what it has to beat.
 
 # %%
-scaled = Encoder(standardise=True)
 models = {
-    "cox": HazardModel(),
-    "hunted": HuntedCox(settings),
-    "blind": BlindCox(settings),
-    "lasso": HazardModel(Lasso(), scaled),
-    "forest": ForestModel(grid={"min_samples_leaf": [5, 15, 30]}, max_rows=1000),
-    "survival_svm": HazardModel(RankingSVM(), scaled),
+    "cox": su.Cox(),
+    "hunted": HuntedCox(hunting),
+    "blind": BlindCox(hunting),
+    "lasso": su.Lasso(),
+    "forest": su.Forest(grid={"min_samples_leaf": [5, 15, 30]}, max_rows=1000),
+    "survival_svm": su.RankingSVM(),
 }
-evaluation = cross_validate(models, cohort, times, folds=folds, repeats=repeats, seed=seed)
-performance = Performance(results, "cv", evaluation, cohort, reference="cox")
-performance.show_discrimination()
-results["hunting_gain"] = hunting_gain = evaluation.difference("hunted", "blind", "harrell_c")
+scores = su.cross_validate(models, cohort, times, folds=folds, repeats=repeats, seed=seed)
+
+# %%
+results["cv"] = ranking = su.discrimination(scores)
+results["hunting_gain"] = hunting_gain = scores.difference("hunted", "blind", "harrell_c")
+su.show(ranking)
+su.say(
+    su.in_words(ranking),
+    f"Hunting's C is {su.compared(hunting_gain)} that of a random pick: the difference is {number(hunting_gain, 3)}.",
+)
 
 # %% [markdown]
-# {% from "performance.md" import discrimination %}
-# {% from "parts.md" import compared %}
-# {{ discrimination("cv") }}
-# Hunting's C is {{ compared("hunting_gain") }} that of a random pick: the difference is {{ ci("hunting_gain") }}.
-#
 # ### Optimism
 #
 # The bootstrap offers a second check that uses every row. Refit the model to a resample, and see how much better it scores there than on the original patients.
@@ -762,83 +710,199 @@ results["hunting_gain"] = hunting_gain = evaluation.difference("hunted", "blind"
 
 # %%
 corrected = {
-    name: optimism(models[name], cohort, bootstraps // 5, seed) for name in ("cox", "lasso")
+    name: su.optimism(models[name], cohort, bootstraps // 5, seed) for name in ("cox", "lasso")
 }
 results["optimism"] = corrected
-frame = pd.DataFrame(corrected.values(), map(model_name, corrected)).rename(columns=str.capitalize)
-table(
-    frame.rename_axis("Model"),
-    f"Harrell's C on all rows, corrected with {bootstraps // 5} bootstrap refits.",
+table = (
+    pd.DataFrame(corrected.values(), list(corrected))
+    .rename(su.model_name)
+    .rename(columns=str.capitalize)
+)
+su.show(
+    table.rename_axis("Model"),
+    caption=f"Harrell's C on all rows, corrected with {bootstraps // 5} bootstrap refits.",
+)
+su.say(
+    f"Cox on every predictor falls from {number(corrected['cox'].apparent, 3)} to {number(corrected['cox'].corrected, 3)}.",
+    f"Cross-validation, which trains on fewer rows, gave {number(ranking.loc['cox', 'harrell_c'], 3)}.",
 )
 
 # %% [markdown]
-# Cox on every predictor falls from {{ num("optimism.cox.apparent", 3) }} to {{ num("optimism.cox.corrected", 3) }}. Cross-validation, which trains on fewer rows, gave {{ num("cv.cox.harrell_c", 3) }}.
-#
 # (lung-calibration)=
 # ### Are the predicted risks right?
+#
+# A model can rank well and still misjudge the risk. The {term}`Brier score` measures the error of each risk, and {term}`calibration`
+# asks whether those who were given one chance in five had the event one time in five.
 
 # %%
-performance.show_calibration()
+results["cv"] = calibration = su.calibration(scores)
+su.show(calibration)
+su.say(su.in_words(calibration))
 
 # %% [markdown]
-# {% from "performance.md" import calibration %}
-# {{ calibration("cv") }}
-#
 # (lung-benefit)=
 # ### Would it help a decision?
+#
+# {term}`Net benefit <net benefit>` asks whether acting on a model would do more good than acting on everyone or on no one.
+# The right threshold is a clinical choice. We test one near the overall risk, where a model has the most room to help.
 
 # %%
-performance.show_net_benefit()
+results["cv"] = benefit = su.net_benefit(scores)
+su.show(benefit)
+su.say(su.in_words(benefit))
 
 # %% [markdown]
-# {% from "performance.md" import net_benefit %}
-# {{ net_benefit("cv") }}
-#
 # (lung-subgroups)=
 # ### Does it work for everyone?
+#
+# A subgroup's score tends to be lower than the whole cohort's, because its patients are more alike.
 
 # %%
-performance.show_subgroups("cox", subgroup_masks(cohort, cohort.predictors[:3]))
+results["cv"] = by_subgroup = su.subgroup_scores(scores, "cox")
+su.show(by_subgroup)
+su.say(su.in_words(by_subgroup))
 
 # %% [markdown]
-# {% from "performance.md" import subgroups %}
-# {{ subgroups("cv") }}
-#
 # (lung-model)=
 # ### Risk calculator
 #
-# This is the Cox model with every predictor, fitted to all rows.
+# This is the Cox model with every predictor, fitted to all rows. Set a profile to see its curve; the calculator runs in your browser
+# and sends nothing anywhere. `survutil predict` scores a file of new patients with the same model, which is saved beside the results.
 #
-# {% include "calculator.md" %}
+# **For research only.** This model has not been shown to improve anyone's care. Do not use it to make decisions about a patient.
 
 # %%
-results.files["model"] = export(HazardModel().fit(cohort.X, cohort.y), cohort, times)
-output("result-calculator", calculator_html(results.files["model"]))
-
-# %% tags=["paper-data"]
-if as_in_paper:
-    women = pooled["sex"]
-    results.conclude("ecog_matters", pooled["ph.ecog"])
-    results.conclude("women_live_longer", Estimate(-women.value, -women.high, -women.low))
-    results.conclude("separates_risk", evaluation.estimate("hunted", "harrell_c"))
-    results.conclude("hunting_selects", hunting_gain)
+results.files["model"] = saved = su.export_model(su.Cox().fit(cohort.X, cohort.y), cohort, times)
+su.show_calculator(saved)
 
 # %% [markdown]
-# {% include "checklist.md" %}
+# ## Our choices
 #
-# ## Record
+# The paper leaves these open.
 #
-# The paper leaves these choices open. Ours were:
-#
-# - **The split.** {{ parameters.train_fraction | pct }} of rows train, unstratified.{% if v("as_in_paper") %} We inferred 60% from the paper's standard errors and its count of complete rows; where a verdict says "otherwise", the figure is from all rows.{% endif %}
-# - **Gaps.** Means for the heat map; complete rows for hunting and for the Cox tables; training medians for every prediction.
+# - **The split** is unstratified, with `train_fraction` of the rows in training.
+# - **Gaps.** Means for the heat map; complete rows for hunting and for the paper's Cox tables; training medians for every prediction.
 # - **The forest.** Our own grid. Times are put into 64 quantile bins, a number keeps at most 100 distinct values, and a tree sees at most 1,000 rows.
 # - **Hunting.** Categories enter as codes, and a hunt sees at most 300 rows.
 # - **The LASSO.** Five-fold cross-validated partial likelihood chooses the penalty.
 # - **Risk groups and ROC.** A cut at the training median, judged on held-back rows, at horizons that the follow-up supports.
-# - **The bootstrap.** {{ count("bootstrap.draws") }} resamples.{% if v("as_in_paper") %} Its figures are graded against the first 200 splits.{% endif %}
+
+# %% [markdown] tags=["paper-cohort"]
+# ### How the printed figures are graded
 #
-# {% include "record.md" %}
+# Each figure that depends on the split is worked out three ways: on our split, on the audit's splits, and on all rows. The first is our value,
+# the second gives its range, and the third is what a verdict means by "otherwise". We inferred that 60% of rows train from the paper's standard errors
+# and its count of complete rows. The bootstrap's figures are graded against the first 200 splits.
+
+
+# %% tags=["paper-cohort"]
+def claim_each(ours: dict, repeats: list[dict], on_all_rows: dict) -> None:
+    for name, value in ours.items():
+        results.claim(name, value, [each[name] for each in repeats], without=on_all_rows[name])
+
+
+def training_rows(draw: int) -> su.Cohort:
+    return su.split(cohort, train_fraction, draw)[0]
+
+
+pairs = {
+    "ecog_karno": ("ph.ecog", "ph.karno"),
+    "karno_patkarno": karnofsky,
+    "wtloss_sex": ("wt.loss", "sex"),
+}
+for name, pair in pairs.items():
+    results[f"corr.{name}"] = {"filled": correlations.loc[pair], "pairwise": pairwise.loc[pair]}
+    results.claim(f"corr.{name}", correlations.loc[pair], without=pairwise.loc[pair])
+
+
+# %% tags=["paper-cohort"]
+def cox_figures(patients: su.Cohort) -> dict[str, float]:
+    model, complete = fit_chosen(patients)
+    fit = hazard_ratios.cox_statistics(model, complete)
+    shares = (profile.iloc[0] - complete.X.mean()) * fit.coef
+    return {
+        **fit.coef.add_prefix("cox.coef."),
+        **fit.se.add_prefix("cox.se."),
+        **{f"cox.{name}": test.statistic for name, test in fit.test.items()},
+        "cox.concordance": fit.concordance,
+        "cox.concordance_se": fit.concordance_se,
+        **shares.add_prefix("shapley."),
+        "shapley.prediction": shares.sum(),
+        "hunt.rows": len(patients.X.dropna()),
+    }
+
+
+repeated = parallel_map(lambda draw: cox_figures(training_rows(draw)), split_seeds)
+claim_each(cox_figures(training), repeated, cox_figures(cohort))
+
+
+# %% tags=["paper-cohort"]
+def hunt_figures(found: Hunt) -> dict[str, float]:
+    figures = pd.Series(
+        hunt_summary(found) | dict(found.frequency[chosen].add_prefix("frequency."))
+    )
+    return dict(figures.add_prefix("hunt."))
+
+
+whole_hunt = hunt(cohort.X, cohort.y, hunting, seed)
+claim_each(
+    hunt_figures(our_hunt), [hunt_figures(run) for run in real_hunts], hunt_figures(whole_hunt)
+)
+results.claim("hunt.variables", len(cohort.predictors))
+
+
+# %% tags=["paper-cohort"]
+def bootstrap_figures(patients: su.Cohort, draw: int) -> dict[str, float]:
+    found = bootstrap_summary(fit_chosen(patients)[0], draw)
+    return {f"bootstrap.{kind}.{term}": found.loc[term, kind] for kind in found for term in chosen}
+
+
+repeated = parallel_map(
+    lambda draw: bootstrap_figures(training_rows(draw), draw), split_seeds[:200]
+)
+claim_each(bootstrap_figures(training, seed), repeated, bootstrap_figures(cohort, seed))
+
+
+# %% tags=["paper-cohort"]
+def auc_readings(draw: int) -> list[float]:
+    training, test = su.split(cohort, train_fraction, draw)
+    model, complete = fit_chosen(training)
+    return [
+        metrics.auc(metrics.status_at(rows.y, horizon), risk)
+        for rows, risk in [(complete, model.predict(complete.X)), (test, model.predict(test.X))]
+        for horizon in [*times, None]
+    ]
+
+
+whole_model, all_rows = fit_chosen(cohort)
+whole_auc = metrics.auc(metrics.status_at(all_rows.y, times[-1]), whole_model.predict(all_rows.X))
+readings = np.transpose(parallel_map(auc_readings, split_seeds))
+results.claim("roc.auc", areas[times[-1]], *readings, without=whole_auc)
+
+# %% tags=["paper-cohort"]
+results.conclude("ecog_matters", pooled["ph.ecog"])
+results.conclude("women_live_longer", pooled["sex"].negated())
+results.conclude("separates_risk", scores.estimate("hunted", "harrell_c"))
+results.conclude("hunting_selects", hunting_gain)
+
+# %% [markdown] tags=["summary"]
+# (lung-verdict)=
+# ## Verdict
+
+# %% tags=["summary", "paper-cohort"]
+effect = full.estimates("ratio")
+su.say(
+    f"On all patients, the hazard ratio is {number(effect['sex'])} for women and {number(effect['ph.ecog'])} for each ECOG point."
+)
+
+# %% tags=["summary"]
+c_index, gain = ranking.estimates("harrell_c"), ranking.estimates("gain")
+su.say(
+    f"The Cox model was given {listed(chosen_labels)}. Repeated on fresh splits, hunting made that choice in {real['found']} of {hunts} hunts,",
+    f"and in {shuffled['found']} of {hunts} when the outcomes were shuffled.",
+    f"Scored on patients it had not seen, the whole procedure has a C-index of {number(c_index['hunted'])}.",
+    f"That is {su.compared(gain['hunted'])} Cox on every predictor, at {number(c_index['cox'])}.",
+)
 
 # %%
 results.publish()

@@ -1,6 +1,6 @@
 """Shapley values of any model, by shap's kernel method, one value a predictor."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -19,6 +19,15 @@ class Attribution(NamedTuple):
     cohort: Cohort
     X: pd.DataFrame
     values: np.ndarray
+
+    @classmethod
+    def of_terms(
+        cls, cohort: Cohort, X: pd.DataFrame, values: np.ndarray, owners: Sequence[str]
+    ) -> "Attribution":
+        """From values (rows, terms). Each predictor gets the sum over the terms that it owns."""
+        return cls(
+            cohort, X, values @ np.equal.outer(np.array(owners, object), X.columns.to_numpy())
+        )
 
     def frame(self, output: int = -1) -> pd.DataFrame:
         return pd.DataFrame(np.atleast_3d(self.values)[:, :, output], columns=self.X.columns)

@@ -42,18 +42,18 @@ def show_baseline(
     shown = parts or {"All": cohort}
     # Levels come from every part, so that one found only in a validation cohort is listed too.
     whole = replace(cohort, X=pd.concat([part.X for part in shown.values()], ignore_index=True))
-    columns = {
-        f"{name} (n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{shown_count(part.n, cohort.min_cell)})": dict(
-            _describe(part, whole)
-        )
-        for name, part in shown.items()
-    }
+    columns = {_heading(name, part): dict(_describe(part, whole)) for name, part in shown.items()}
     frame = pd.DataFrame(columns).rename_axis("Predictor")
     caption = caption or "The predictors."
     caption += " Numbers are median (quartiles); levels and missing values are count (%)."
     if cohort.min_cell:
         caption += f" Counts under {cohort.min_cell} are hidden, and those that would reveal them."
     display(Table(frame, caption))
+
+
+def _heading(name: str, part: Cohort) -> str:
+    size = f"(n = {shown_count(part.n, part.min_cell)})".replace(" ", "\N{NO-BREAK SPACE}")
+    return f"{name} {size}"
 
 
 def _describe(part: Cohort, whole: Cohort) -> Iterator[tuple[str, str]]:

@@ -22,13 +22,19 @@ from survutil.models.hazard import HazardModel
 FORMAT = 1
 
 
-def export(
+def export_model(
     model: HazardModel,
     cohort: Cohort,
     horizons: Sequence[float],
     per: Mapping[str, float] | None = None,
 ) -> dict[str, Any]:
-    """Describe a Cox model whose encoder does not standardise. No patient shows in it."""
+    """A fitted `Cox` as the mapping that a model file holds. No patient shows in it.
+
+    Its encoder must not standardise. `per` is the step for which a number's ratio is quoted.
+
+    >>> su.export_model(su.Cox().fit(rossi.X, rossi.y), rossi, [13, 26])["horizons"]
+    [13, 26]
+    """
     grid, layers = time_grid(horizons), range(len(model.causes_[0].times))
     return {
         "format": FORMAT,

@@ -113,14 +113,15 @@ def histogram(
 
 
 def lines(
-    series: Mapping[str, pd.Series],
+    series: Mapping[str, pd.Series] | pd.DataFrame,
     x: str,
     y: str,
     title: str = "",
     marker: str = "",
     width: float = 3.5,
 ) -> Axes:
-    """One line a series. Keys that name models get their names and colours."""
+    """One line a series, or a column. Keys that name models get their names and colours."""
+    series = dict(series.items())
     axes = panel(x, y, title, (width, 2.9 + 0.17 * -(-len(series) // 2)))
     for position, (key, values) in enumerate(series.items()):
         shade = colour(key) if model_name(key) != key else PALETTE[position % len(PALETTE)]

@@ -73,7 +73,8 @@ def _sentences(table: Calibration) -> Iterator[str]:
     scores, last = table.scores, table.scores.horizons[-1]
     yield f"The observed risk{when(scores)} is {percent(table.observed[last], 1)}."
     if winners := table.marked(f"beat_null{suffix(last)}"):
-        yield f"By Brier score, one risk for everyone is clearly beaten by {which(winners, scores)}."
+        beaten = f"is clearly beaten by {which(winners, scores)}"
+        yield f"By Brier score, giving everyone the same risk {beaten}."
     else:
         yield "By Brier score, no model clearly beats giving everyone the same risk."
     faults = {words: table.marked(name + suffix(last)) for name, words in FAULTS.items()}

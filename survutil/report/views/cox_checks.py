@@ -44,7 +44,8 @@ def _drift_sentences(check: ProportionalHazards) -> Iterator[str]:
     if not check.drifting:
         yield "No effect clearly changes with time."
         return
-    yield f"There is evidence of change over time for {listed(map(check.cohort.label, check.drifting))}."
+    drifting = listed(map(check.cohort.label, check.drifting))
+    yield f"There is evidence of change over time for {drifting}."
     yield "Such a hazard ratio is an average over this follow-up."
 
 

@@ -17,8 +17,8 @@ def _sentences(found: Stability) -> Iterator[str]:
     yield (
         f"Over {count(len(found.refits))} refits, and {count(len(found.original))} patients, the "
         f"risk{by_horizon(found.horizon, found.cohort.time_unit)} moves by "
-        f"{number(100 * found.mean_shift, 1)} percentage points on average. For the middle patient, "
-        f"95% of refits fall within a span of {number(100 * found.median_span, 1)} points."
+        f"{number(100 * found.mean_shift, 1)} percentage points on average. For the middle "
+        f"patient, 95% of refits fall within a span of {number(100 * found.median_span, 1)} points."
     )
 
 
