@@ -2,7 +2,12 @@
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause; the command prints it and exits with 2."""
+    """Bad input. The message names the cause; the command prints it and exits with 2.
+
+    >>> su.require_events(rossi, 200)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    survutil.errors.InputError: The cohort has 114 events...
+    """
 
     def _render_traceback_(self) -> list[str]:
         """What IPython shows in place of a traceback, and how the pipeline knows any subclass."""

@@ -24,7 +24,7 @@ def choose_horizons(asked: Sequence[float] | None, *cohorts: Cohort) -> list[flo
     happened while a tenth of the patients are still followed.
 
     >>> su.choose_horizons(None, rossi)
-    [13.0, 26.0]
+    [20.0, 50.0]
     """
     unit, outcomes = cohorts[0].time_unit, [cohort.y for cohort in cohorts]
     if asked is not None and len(asked):

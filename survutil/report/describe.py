@@ -17,7 +17,7 @@ def show_flow(cohort: Cohort) -> None:
     """Display the steps from the source's rows to the patients analysed.
 
     >>> su.show_flow(rossi)
-    432 rows: DataFrame
+    432 rows: A data frame
     432 analysed, with 114 events
     """
     steps = [(count(cohort.source.rows), f"rows: {cohort.source.name}", False)]
@@ -37,7 +37,7 @@ def show_baseline(
 
     >>> su.show_baseline(rossi.select(["age"]))  # doctest: +ELLIPSIS
     The predictors...
-    age    23 (20 to 27)
+    age        23 (20 to 27)
     """
     shown = parts or {"All": cohort}
     # Levels come from every part, so that one found only in a validation cohort is listed too.

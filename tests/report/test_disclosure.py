@@ -9,9 +9,10 @@ from bs4 import BeautifulSoup
 
 from survutil.data.cohort import Cohort, Source
 from survutil.data.outcome import outcome
-from survutil.report import display, plots
+from survutil.report import describe, plots
 from survutil.report.curves import survival_curves
 from survutil.report.describe import show_baseline
+from survutil.report.exhibits import Table
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def cohort():
 def rows(monkeypatch):
     """The rows of the last table shown, by heading."""
     shown = []
-    monkeypatch.setattr(display, "display", lambda html: shown.append(html.data))
+    monkeypatch.setattr(describe, "display", lambda table: shown.append(table._repr_html_()))
 
     def read():
         body = BeautifulSoup(shown[-1], "html.parser").tbody
@@ -48,7 +49,7 @@ def test_a_value_found_only_in_the_second_cohort_is_listed(cohort, rows):
 
 
 def test_table_text_stays_text(rows):
-    display.table(pd.DataFrame({"<i>": ["<script>a()</script>"]}, ["<b>x</b>"]), "<u>")
+    describe.display(Table(pd.DataFrame({"<i>": ["<script>a()</script>"]}, ["<b>x</b>"]), "<u>"))
     assert rows() == {"<b>x</b>": ["<script>a()</script>"]}
 
 

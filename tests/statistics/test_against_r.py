@@ -16,7 +16,6 @@ from survutil.evaluation.incidence import at_risk, cumulative_incidence
 from survutil.models.concordance import harrell_c, harrell_se
 from survutil.models.cox import Cox
 from survutil.models.encoding import Encoder
-from survutil.models.hazard import HazardModel
 from survutil.models.linear import lasso_path
 
 FITS = [("lung", "cox_sex_ecog"), ("lung", "cox_all_seven"), ("rossi", "cox_all_seven")]
@@ -49,7 +48,7 @@ def test_log_rank(cohorts, r, name, by):
 def test_cox(cohorts, r, name, block, ties):
     theirs = r[name][block][ties]
     cohort = cohorts[name].select(list(theirs["coef"])).complete_cases()
-    model = HazardModel(Cox(ties)).fit(cohort.X, cohort.y)
+    model = Cox(ties).fit(cohort.X, cohort.y)
     close(model.learner_.coef_, theirs["coef"])
     close(model.learner_.se_, theirs["se"])
     close(model.learner_.log_likelihood_, theirs["loglik"])
@@ -58,11 +57,14 @@ def test_cox(cohorts, r, name, block, ties):
     risk = model.predict(cohort.X)
     close(harrell_c(cohort.y, risk), theirs["concordance"]["c"])
     close(harrell_se(cohort.y, risk), theirs["concordance"]["se"])
-    by_predictor, overall = proportional_hazards(model)
-    close([each.p for each in (*by_predictor.values(), overall)], theirs["cox_zph"]["km"]["p"])
+    check = proportional_hazards(model, cohort)
+    close(
+        [each.p for each in (*check.by_predictor.values(), check.overall)],
+        theirs["cox_zph"]["km"]["p"],
+    )
     for expected in theirs["predicted_survival"]:
         profile = pd.DataFrame([expected["profile"]], dtype=float)
-        close(model.predict_survival(profile, expected["times"])[0], expected["survival"])
+        close(1 - model.predict_incidence(profile, expected["times"])[0], expected["survival"])
         close(predicted_curve(model, profile, expected["times"]).se, expected["se"])
 
 
@@ -70,7 +72,7 @@ def test_cox(cohorts, r, name, block, ties):
 def test_metrics(cohorts, r, name, block):
     theirs = r[name][block.replace("cox", "metrics")]
     cohort, times = cohorts[name].select(theirs["covariates"]).complete_cases(), theirs["times"]
-    model = HazardModel().fit(cohort.X, cohort.y)
+    model = Cox().fit(cohort.X, cohort.y)
     risk, chances = model.predict(cohort.X), model.predict_incidence(cohort.X, times).T
     statuses = [metrics.status_at(cohort.y, time) for time in times]
     close([metrics.uno_c(cohort.y, risk, t) for t in times], theirs["uno_c_truncated_at_times"])
@@ -92,10 +94,10 @@ def test_competing_risks(cohorts, r):
     times, profiles = theirs["times"], pd.DataFrame(theirs["profiles"], dtype=float)
     curve = cumulative_incidence(cohort.y).at(times)
     close([curve.risk, curve.se], [theirs["incidence"], theirs["incidence_se"]])
-    model = HazardModel(Cox("breslow")).fit(cohort.X, cohort.y)
+    model = Cox("breslow").fit(cohort.X, cohort.y)
     close(model.predict_incidence(profiles, times), theirs["multistate_risk"])
     # riskRegression takes a product where we take an exponential.
-    model = HazardModel().fit(cohort.X, cohort.y)
+    model = Cox().fit(cohort.X, cohort.y)
     close(model.predict_incidence(profiles, times), theirs["risk_regression_risk"], 1e-3)
     score = expit(-4 + 0.02 * cohort.X["age"] - 0.1 * cohort.X["male"]).to_numpy()
     statuses = [metrics.status_at(cohort.y, time) for time in times]
@@ -108,7 +110,7 @@ def test_strata(cohorts, r):
     theirs, cohort = r["mgus"]["strata"], cohorts["mgus"]
     cohort = replace(cohort, y=outcome(cohort.y["time"], cohort.y["competing"]))
     cohort = cohort.with_column("male", levels(cohort, "male"))
-    model = HazardModel(strata=["male"]).fit(cohort.X, cohort.y)
+    model = Cox(strata=["male"]).fit(cohort.X, cohort.y)
     close(model.learner_.coef_[0], theirs["coef"])
     profiles = pd.DataFrame({"age": 70.0, "male": ["no", "yes"]})
-    close(model.predict_survival(profiles, r["mgus"]["times"]), theirs["survival_at_70"])
+    close(1 - model.predict_incidence(profiles, r["mgus"]["times"]), theirs["survival_at_70"])

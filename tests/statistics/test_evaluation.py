@@ -18,11 +18,10 @@ from survutil.evaluation.incidence import Censoring, observed_risk
 from survutil.evaluation.resampling import cross_validate, repeated_folds, validate
 from survutil.evaluation.sample_size import riley
 from survutil.models import ensemble
-from survutil.models.boosting import TreeBoosting
+from survutil.models.boosting import Boosting
 from survutil.models.concordance import harrell_c
-from survutil.models.encoding import Encoder
-from survutil.models.forest import ForestModel
-from survutil.models.hazard import HazardModel
+from survutil.models.cox import Cox
+from survutil.models.forest import Forest
 from survutil.models.linear import Lasso, RankingSVM
 from survutil.parallel import parallel_map, seeds
 
@@ -69,8 +68,8 @@ def test_censoring_weights_recover_the_cumulative_incidence(simulate, seed):
 def test_cox_ignores_row_order_and_units(simulate, seed):
     cohort = simulate(60, seed, competing=0.3)
     shuffled = cohort.take(np.random.default_rng(seed).permutation(60))
-    one = HazardModel().fit(cohort.X, cohort.y).predict_incidence(cohort.X, [1])
-    other = HazardModel().fit(shuffled.X * 1e4 + 7e6, shuffled.y)
+    one = Cox().fit(cohort.X, cohort.y).predict_incidence(cohort.X, [1])
+    other = Cox().fit(shuffled.X * 1e4 + 7e6, shuffled.y)
     assert_allclose(other.predict_incidence(cohort.X * 1e4 + 7e6, [1]), one, atol=1e-8)
 
 
@@ -83,13 +82,12 @@ def test_folds_hold_each_row_out_once_and_keep_a_patient_together(simulate, seed
 
 
 def learners():
-    scaled = Encoder(standardise=True)
     return {
-        "cox": HazardModel(),
-        "lasso": HazardModel(Lasso(), scaled),
-        "svm": HazardModel(RankingSVM(), scaled),
-        "forest": ForestModel(10, grid={"min_samples_leaf": [3, 10]}),
-        "boosting": HazardModel(TreeBoosting(30, patience=5)),
+        "cox": Cox(),
+        "lasso": Lasso(),
+        "svm": RankingSVM(),
+        "forest": Forest(10, grid={"min_samples_leaf": [3, 10]}),
+        "boosting": Boosting(30, patience=5),
     }
 
 
@@ -117,7 +115,7 @@ def test_held_out_outcomes_never_reach_their_own_predictions(simulate):
 
 
 def test_results_do_not_depend_on_the_workers(simulate, monkeypatch):
-    cohort, models, scores = simulate(120, 0), {"forest": ForestModel(5)}, []
+    cohort, models, scores = simulate(120, 0), {"forest": Forest(5)}, []
     for workers in ("1", "2"):
         monkeypatch.setenv("LOKY_MAX_CPU_COUNT", workers)
         evaluation = cross_validate(models, cohort, [1.0], folds=3, repeats=2, seed=3)
@@ -129,7 +127,7 @@ def test_results_do_not_depend_on_the_workers(simulate, monkeypatch):
 
 def test_calibration_tells_a_true_model_from_an_overconfident_one(simulate):
     development, test = simulate(5000, 0), simulate(5000, 1)
-    fitted = {"cox": HazardModel().fit(development.X, development.y)}
+    fitted = {"cox": Cox().fit(development.X, development.y)}
     fair = validate(fitted, development, test, [1.0], 0)
     assert fair.slope("cox").value == pytest.approx(1, abs=0.1)
     assert fair.observed_over_expected("cox").value == pytest.approx(1, abs=0.05)
@@ -143,19 +141,19 @@ def test_imputing_with_the_outcome_undoes_most_of_the_shrinkage_of_ignoring_it(s
     cohort, rng = simulate(2000, 0), np.random.default_rng(1)
     x, lost = cohort.X["x0"], rng.random(2000) < 0.4
     blind = cohort.with_column("x0", x.mask(lost, rng.normal(size=2000)))
-    whole, shrunk = (HazardModel().fit(c.X, c.y).learner_.coef_[0] for c in (cohort, blind))
+    whole, shrunk = (Cox().fit(c.X, c.y).learner_.coef_[0] for c in (cohort, blind))
     with parallel_config("sequential"):
         pooled = imputed_cox(cohort.with_column("x0", x.mask(lost)), 5, 0)["x0"].value
     assert abs(pooled - whole) < abs(shrunk - whole) / 2
 
 
 def test_horizons_are_those_the_data_support(cohorts):
-    assert choose_horizons(None, "days", cohorts["lung"].y) == [180, 365]
-    assert choose_horizons([26, 13], "weeks", cohorts["rossi"].y) == [13, 26]
+    assert choose_horizons(None, cohorts["lung"]) == [180, 365]
+    assert choose_horizons([26, 13], cohorts["rossi"]) == [13, 26]
     with pytest.raises(InputError, match="followed beyond 52 weeks"):
-        choose_horizons([52], "weeks", cohorts["rossi"].y)
+        choose_horizons([52], cohorts["rossi"])
     with pytest.raises(InputError, match="no event happens"):
-        choose_horizons([0.5], "weeks", cohorts["rossi"].y)
+        choose_horizons([0.5], cohorts["rossi"])
 
 
 def test_rileys_criteria_by_hand():

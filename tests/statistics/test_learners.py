@@ -111,7 +111,7 @@ def test_deepsurv_ignores_row_order(simulate):
     cohort = simulate(200, 0)
     Z, order = cohort.X.to_numpy(), np.random.default_rng(0).permutation(200)
     one, other = (DeepSurv(epochs=30).fit(Z[at], cohort.y[at]) for at in (slice(None), order))
-    assert_array_equal(one.predict(Z), other.predict(Z))
+    assert_allclose(one.predict(Z), other.predict(Z), rtol=0, atol=1e-8)  # Sums are rounded.
 
 
 def test_deepsurv_stays_finite_at_a_wild_rate_and_refuses_too_few_events(simulate):
