@@ -58,19 +58,18 @@ def export_model(
 
 
 def risks(saved: Mapping[str, Any], X: pd.DataFrame) -> np.ndarray:
-    """The chance of the event by each saved horizon, shape (n, horizons)."""
+    """The chance of the event by each saved horizon, shape (n, horizons).
+
+    Each predictor's rule fills its gaps. The chance is NaN past the follow-up of a row's stratum.
+    """
     Z = encode([_rule(each) for each in saved["predictors"]], X)
     causes, at = saved["causes"], np.searchsorted(saved["times"], saved["horizons"])
     scores = np.array([(Z - cause["centre"]) @ cause["coefficients"] for cause in causes])
     layers = stratum_codes([_category(each) for each in saved["strata"]], X)
-    return incidence(scores, layers, np.array([cause["baseline"] for cause in causes]), at)
-
-
-def followed(saved: Mapping[str, Any], X: pd.DataFrame) -> np.ndarray:
-    """Whether each row's stratum was followed to each saved horizon, shape (n, horizons)."""
-    layers = stratum_codes([_category(each) for each in saved["strata"]], X)
-    limits = saved.get("follow_up", [np.inf] * len(saved["causes"][0]["baseline"]))
-    return np.array(limits)[layers, None] >= saved["horizons"]
+    chances = incidence(scores, layers, np.array([cause["baseline"] for cause in causes]), at)
+    if "follow_up" in saved:
+        chances[np.array(saved["follow_up"])[layers, None] < saved["horizons"]] = np.nan
+    return chances
 
 
 def calculator_html(saved: Mapping[str, Any]) -> str:
@@ -96,9 +95,8 @@ def fitted_range(cohort: Cohort, name: str) -> list[float]:
 
     An extreme that belongs to so few is rounded inward, to the roundest number that will do.
     """
-    patients = cohort.X[name].groupby(
-        np.arange(cohort.n) if cohort.groups is None else cohort.groups
-    )
+    owners = np.arange(cohort.n) if cohort.groups is None else cohort.groups
+    patients = cohort.X[name].groupby(owners)
     lows, highs = np.sort(patients.min().dropna()), np.sort(patients.max().dropna())[::-1]
     inner = min(max(cohort.min_cell - 1, 0), (len(lows) - 1) // 2)
     coarsest = math.floor(math.log10((highs[inner] - lows[inner]) / 2 or 1))

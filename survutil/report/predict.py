@@ -16,7 +16,7 @@ from survutil.data.new_patients import Known, NewPatients, read_predictors
 from survutil.data.reading.levels import POOL
 from survutil.data.reading.words import listing, quote
 from survutil.errors import InputError
-from survutil.report.model_file import FORMAT, followed, risks
+from survutil.report.model_file import FORMAT, risks
 from survutil.report.spreadsheet import spreadsheet_text
 from survutil.report.wording import count, counted, listed
 
@@ -38,7 +38,6 @@ def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]
     scored = ~impossible.any(axis=1).to_numpy()
     chances = np.full((len(X), len(saved["horizons"])), np.nan)
     chances[scored] = risks(saved, X[scored])
-    chances[~followed(saved, X)] = np.nan
     table = pd.DataFrame({"line": new.lines})
     if new.ids is not None:
         table["id"] = list(map(spreadsheet_text, new.ids))

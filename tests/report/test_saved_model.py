@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import survutil as su
 from survutil.cli import main
 from survutil.data.cohort import Cohort, Source
 from survutil.errors import InputError
-from survutil.report.model_file import fitted_range
+from survutil.report.model_file import fitted_range, risks
 from survutil.report.predict import predict_file
 
 EXAMPLE = Path(__file__).with_name("example-model.json")
@@ -95,6 +96,13 @@ def test_no_risk_is_given_past_the_follow_up_of_a_stratum(predict):
     assert "follow-up: 1" in said
 
 
+def test_only_the_command_line_skips_lines_of_the_new_file(predict, tmp_path):
+    (training := tmp_path / "training.yml").write_text("time: years\nskip_lines: [2]\n")
+    text = HEADER + "60,2,I,0,north\n" * 2
+    assert list(predict(text, "-f", training)[0]["line"]) == [2, 3]
+    assert list(predict(text, "-f", training, "-p", "skip_lines", "3")[0]["line"]) == [2]
+
+
 def test_the_file_is_marked_as_utf8_and_is_replaced_whole_or_not_at_all(
     predict, tmp_path, monkeypatch
 ):
@@ -142,3 +150,18 @@ def test_the_fitted_range_hides_the_extremes_and_holds_nearly_everyone(scale):
         low, high = span(values)
         assert 1 <= (values < low).sum() < 5
         assert 1 <= (values > high).sum() < 5
+
+
+def test_a_saved_model_gives_the_fitted_risks_only_as_far_as_each_stratum_was_followed():
+    rng, ends = np.random.default_rng(0), np.repeat([5, 3, 1], 100)
+    x = rng.normal(size=300)
+    time = rng.exponential(6 * np.exp(-x / 2))
+    simulated = pd.DataFrame({"t": np.minimum(time, ends), "e": time < ends, "x": x})
+    simulated["centre"] = np.repeat(["A", "B", "C"], 100)
+    cohort = su.read_cohort(simulated, time="t", event="e", predictors=["x", "centre"])
+    model = su.Cox(strata=["centre"]).fit(cohort.X, cohort.y)
+    saved = json.loads(json.dumps(su.export_model(model, cohort, [2, 5])))
+    assert saved["follow_up"] == [5, 2, 0]
+    expected = model.predict_incidence(cohort.X, [2, 5])
+    expected[ends[cohort.X.index, None] < [2, 5]] = np.nan
+    np.testing.assert_allclose(risks(saved, cohort.X), expected, atol=1e-12)
