@@ -25,6 +25,7 @@ parts:
     chapters:
       - file: docs/commands
       - file: docs/parameters
+      - file: docs/api
       - file: docs/results-format
       - file: docs/model-format
       - file: docs/adding-a-paper

@@ -7,6 +7,7 @@ import yaml
 
 from survutil.errors import InputError
 from survutil.pipeline.parameters.reference import parameter_tables
+from survutil.pipeline.site.api import api_reference
 from survutil.pipeline.site.pages import Page
 from survutil.pipeline.site.templates import Prose
 from survutil.pipeline.sources import Book, entry_name, files_under, read_text
@@ -59,6 +60,8 @@ def _prose(book: Book, entries: list[str], pages: list[Page]) -> Sources:
                 text = prose.fill(text, f"{entry}.md")
             elif entry == "docs/parameters":
                 text += f"\n{parameter_tables(book)}"
+            elif entry == "docs/api":
+                text += f"\n{api_reference()}"
             sources[f"{_flat(entry)}.md"] = text.encode()
     return sources
 
