@@ -14,7 +14,7 @@ Entry = Mapping[str, Any]
 VERDICTS = ("reproduced", "consistent", "differs", "untested")
 # The site has book.css; a notebook has only this.
 NOTEBOOK_STYLE = (
-    "<style>.graded table :is(th, td) {text-align: left; vertical-align: top}"
+    "<style>.graded table :is(th, td) {text-align: left !important; vertical-align: top}"
     ".graded small {display: block; opacity: 0.75} .graded .verdict {font-weight: 600}</style>"
 )
 _ON_OWN_DATA = (

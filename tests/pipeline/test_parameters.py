@@ -126,6 +126,11 @@ def test_a_derived_default_is_refused(toy, survutil):
     assert "default of `label` must be a literal" in survutil("params", "alpha", code=2).err
 
 
+def test_a_users_file_saved_as_the_default_is_refused(toy, survutil):
+    toy.edit("notebooks/alpha.py", 'Path = "auto"', 'Path = "/ward/mine.csv"')
+    assert 'Set it back to "auto"' in survutil("build", code=2).err
+
+
 def test_params_lists_chapters_types_defaults_and_help(toy, survutil):
     assert "alpha  Chapter alpha" in survutil("params").out
     listing = survutil("params", "alpha").out

@@ -85,6 +85,13 @@ def chapter_settings(
     quick: bool = False,
 ) -> Settings:
     declared = declared_parameters(book.notebook(chapter))
+    for each in declared.values():
+        # As saving in JupyterLab leaves it. The path would be published, and the file not watched.
+        if choices(each.annotation) and each.names_file(each.default):
+            raise InputError(
+                f"The default of {each.name} in notebooks/{chapter}.py names a file. Set it back "
+                f'to "{choices(each.annotation)[0]}", and give your file with -p {each.name} FILE.'
+            )
     given = checked(declared, pairs, file)
     if quick and "quick" in declared:
         given["quick"] = True

@@ -24,7 +24,7 @@ _SECTION = re.compile(r"^([A-Z][a-z]+(?: [A-Za-z]+)?):\n((?:(?: +.*)?\n)+)", re.
 _FIELD = re.compile(r"^([\w*][\w*, ]*): ", re.M)
 _WITH_FIELDS = ("Args", "Attributes", "Raises")
 _EXAMPLE = re.compile(r"^>>> .*(?:\n.+)*", re.M)
-_WIDEST = 88
+_WIDEST = 76
 
 
 def api_reference() -> str:
@@ -55,9 +55,13 @@ def entry(name: str, thing: Any) -> str:
 def _signature(name: str, thing: Any) -> str:
     if inspect.isclass(thing) and issubclass(thing, Exception):
         return ""
-    call = f"{name}({', '.join(_parameters(thing))})"
-    lines = textwrap.wrap(call, _WIDEST, subsequent_indent="    ", break_on_hyphens=False)
-    return "\n".join(["```python", *lines, "```"])
+    lines = [f"{name}("]
+    for word in _parameters(thing):
+        if len(lines[-1] + word) > _WIDEST:
+            lines[-1:] = [lines[-1].rstrip(), "    "]
+        lines[-1] += f"{word}, "
+    call = "\n".join(lines).removesuffix(", ")
+    return f"```python\n{call})\n```"
 
 
 def _parameters(thing: Any) -> list[str]:
