@@ -1,13 +1,16 @@
 import json
 import re
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 from toybook import CHECKOUT, contents
 
 from survutil.pipeline.results_file import fault
+from survutil.pipeline.sources import Book
 
 
 def listings(page, language):
@@ -15,22 +18,69 @@ def listings(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
 
 
-def test_a_paper_is_added_as_the_manual_says(toy, survutil, monkeypatch):
-    survutil("init", "my-book")
-    monkeypatch.chdir("my-book")
-    claims, entry = listings("adding-a-paper.md", "yaml")
-    toy.write("my-book/book/claims/leukaemia.yml", claims)
-    toy.write("my-book/notebooks/leukaemia.py", *listings("adding-a-paper.md", "python"))
-    toc = toy.read("my-book/_toc.yml")
-    toy.write("my-book/_toc.yml", re.sub(r"( *)- file: notebooks/lung\n", rf"\g<0>\1{entry}", toc))
+STUB = """# %% [markdown]
+# # A stub
+# %% tags=["parameters"]
+seed: int = 0
+# %%
+display({"application/vnd.survutil.results+json": {}}, raw=True)
+"""
 
-    survutil("run", "leukaemia", "--out", "out")
-    results = toy.results("my-book/out", "leukaemia")
+
+def follow(commands, survutil, monkeypatch):
+    for program, *arguments in map(shlex.split, commands.splitlines()):
+        {"survutil": survutil, "cd": monkeypatch.chdir}[program](*arguments)
+
+
+def add_paper(notebook):
+    """Add the manual's paper to the book here, in place of the others. Most pages become stubs."""
+    claims, line = listings("adding-a-paper.md", "yaml")
+    toc = Path("_toc.yml").read_text()
+    toc = re.sub(r"( *)- file: notebooks/lung\n", rf"\g<0>\1{line}", toc)
+    for entry in Book(Path.cwd()).entries:
+        if Path(f"book/claims/{Path(entry).name}.yml").exists():
+            toc = re.sub(rf" *- file: {entry}\n", "", toc)
+        elif entry.startswith("notebooks/"):
+            Path(f"{entry}.py").write_text(STUB)
+        elif entry not in ("book/index", "book/glossary", "book/references"):
+            Path(f"{entry}.md").write_text("# A stub\n")
+    Path("_toc.yml").write_text(toc)
+    Path("book/claims/leukaemia.yml").write_text(claims)
+    Path("notebooks/leukaemia.py").write_text(notebook)
+
+
+def check_the_trial(file):
+    results = json.loads(Path(file).read_bytes())
     # In R: coef(coxph(Surv(time, cens) ~ treat, MASS::gehan))
     assert results["values"]["log_hr"] == pytest.approx(1.572125, abs=1e-4)
     assert results["claims"][0]["verdict"] == "reproduced"
     assert results["conclusions"][0]["grade"] == "supported"
-    assert "on placebo is higher than that on 6-MP" in toy.read("my-book/out/html/index.html")
+
+
+def test_a_paper_is_added_as_the_manual_says(toy, survutil, monkeypatch):
+    start, finish = listings("adding-a-paper.md", "bash")
+    follow(start, survutil, monkeypatch)
+    add_paper(*listings("adding-a-paper.md", "python"))
+    follow(finish, survutil, monkeypatch)
+
+    (paired,) = Path("runs").glob("*/html/index.html")
+    assert "It respects the pairs" in paired.read_text()
+    check_the_trial("book/expected/leukaemia-paper.json")
+    assert (
+        "on placebo is higher than that on 6-MP" in Path("_build/html/leukaemia.html").read_text()
+    )
+    assert 'href="leukaemia.html#leukaemia-verdict"' in Path("_build/html/index.html").read_text()
+
+
+def test_the_released_recipe_needs_only_its_templates_taken_out(toy, survutil, monkeypatch):
+    released = Path(__file__).with_name("released-recipe.txt").read_text()
+    survutil("init", "my-book")
+    monkeypatch.chdir("my-book")
+    add_paper(released)
+    assert "CHANGELOG.md" in survutil("run", "leukaemia", code=2).err
+    Path("notebooks/leukaemia.py").write_text(re.sub(r"(?m)^# .*\{[{%].*\n", "", released))
+    survutil("run", "leukaemia", "--no-html", "--out", "out")
+    check_the_trial("out/results/leukaemia.json")
 
 
 def test_init_leaves_a_folder_with_files_alone(toy, survutil):
