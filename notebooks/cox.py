@@ -9,30 +9,11 @@
 # %% [markdown]
 # # The Cox model, step by step
 #
-# {% include "opening.md" %}
-#
 # Cox regression asks how much each predictor multiplies the rate of an event, without saying what that rate is.
 # This chapter builds the model from the ground up, fits it, and checks it.
-# {% if not own_data %}
-# It follows a Korean blog tutorial, adds the confidence bands that the tutorial's author wished for, and corrects two of its remarks.
-# {% endif %}
-#
-# **What the fit shows.**
-# {% if v("cox.raises") %}
-# The hazard of {{ v("event_name") }} is clearly higher with {{ listed("cox.raises") }}.
-# {% endif %}
-# {% if v("cox.lowers") %}
-# The hazard is clearly lower with {{ listed("cox.lowers") }}.
-# {% endif %}
-# {% if not v("cox.raises") and not v("cox.lowers") %}
-# No predictor's interval excludes a hazard ratio of 1.
-# {% endif %}
-# The model puts {{ pct("cox.concordance") }} of comparable pairs of people in the right order, on the rows it was fitted to.
-# {% if v("cox.ph.drifting") %}
-# Its central assumption is in doubt for {{ listed("cox.ph.drifting") }}.
-# {% else %}
-# No single predictor clearly breaks its central assumption.
-# {% endif %}
+
+# %% [markdown] tags=["paper-data"]
+# It follows a Korean blog tutorial {cite:p}`coxtutorial`, adds the confidence bands that the tutorial's author wished for, and corrects two of its remarks.
 
 # %%
 from pathlib import Path
@@ -67,30 +48,24 @@ import numpy as np
 import pandas as pd
 from lifelines import CoxPHFitter, KaplanMeierFitter
 
-from survutil.data.load import load_cohort
-from survutil.data.outcome import outcome
+import survutil as su
+from survutil import number, p_value, percent
 from survutil.datasets.embedded import ROSSI
-from survutil.evaluation.cox_checks import predicted_curve, proportional_hazards
-from survutil.evaluation.explain import typical_profile
-from survutil.evaluation.groups import levels, log_rank
-from survutil.evaluation.incidence import Censoring, Curve
-from survutil.evaluation.intervals import around
-from survutil.models.cox import Cox
-from survutil.models.hazard import HazardModel
+from survutil.evaluation import cox_checks, explain, incidence, intervals
 from survutil.models.likelihood import RiskSets
-from survutil.report import plots
-from survutil.report.cox_summary import CoxSummary
-from survutil.report.curves import curve_panel, survival_curves, time_points
-from survutil.report.describe import show_baseline, show_flow
-from survutil.report.display import rounded, show, table
-from survutil.report.results import Results
-from survutil.report.style import dashed, panel
+from survutil.report import curves, plots, wording
+from survutil.report.views.hazard_ratios import labelled_ratios
 
-results = Results("cox", globals())
+su.use_style()
+results = su.Results("cox", globals())
+
+# %%
 columns = {"time": time, "event": event, "event_value": event_value, "predictors": predictors}
-cohort = load_cohort(data, [ROSSI], **columns, reading=reading)
-results.use(cohort)
+cohort = su.load_cohort(data, [ROSSI], **columns, reading=reading)
 complete = cohort.complete_cases()
+results.use(cohort)
+results.leave_out("one-cause" if cohort.y["competing"].any() else "competing")
+results.leave_out("one-predictor" if len(cohort.predictors) > 1 else "several-predictors")
 
 # %%
 tutorial = [name for name in ("race", "prio") if name in cohort.X and cohort.source.kind == "paper"]
@@ -100,40 +75,35 @@ results["focus"] = [cohort.label(name) for name in focused]
 # %% [markdown]
 # (cox-data)=
 # ## The data
-#
-# {% if not own_data %}
+
+# %% [markdown] tags=["paper-data"]
 # The Rossi study followed men released from prison for a year, and recorded the week of each man's first arrest.
 # Half of them were given financial aid, at random. Nothing else here was randomised, so the other effects are associations.
-# {% endif %}
-# {% include "notes.md" %}
 
 # %%
-show_flow(cohort)
-show_baseline(cohort)
+su.say(su.in_words(cohort))
+su.show_flow(cohort)
+su.show_baseline(cohort)
 
 # %% [markdown]
 # ## Censoring: times that are only partly known
 #
-# For {{ pct("censored") }} of these people, follow-up ended without {{ v("event_name") }}. Their time is {term}`censored <censoring>`:
-# we know only that it is longer than the time observed. Dropping them would keep just those who did badly.
-# Counting their last day as an event would invent events.
+# When follow-up ends without the event, a person's time is {term}`censored <censoring>`: we know only that it is longer than the time observed.
+# Dropping such people would keep just those who did badly. Counting their last day as an event would invent events.
 
 # %%
-results["censored"] = 1 - cohort.y["event"].mean()
-toy = outcome([2, 3, 3, 5, 6, 8], [True, False, True, True, False, True])
-axes = panel("Time", "Made-up person", size=(3.5, 2.4))
-for row, (happened, length, _) in enumerate(toy, start=1):
-    axes.plot([0, length], [row, row], c="C0")
-    axes.plot(
-        length,
-        row,
-        "X" if happened else "o",
-        c="C1" if happened else "C0",
-        mfc=None if happened else "w",
-        ms=8,
-    )
-axes.set(yticks=range(1, 7), xlim=(0, 9), ylim=(6.6, 0.4))
-show(
+results["censored"] = censored = 1 - cohort.y["event"].mean()
+su.say(f"For {percent(censored)} of this cohort, follow-up ended without {cohort.event_name}.")
+
+# %%
+people = pd.DataFrame({"time": [2, 3, 3, 5, 6, 8], "event": [1, 0, 1, 1, 0, 1]}, range(1, 7))
+ended, stopped = people.query("event == 1"), people.query("event == 0")
+axes = su.panel("Time", "Made-up person", size=(3.5, 2.4))
+axes.hlines(people.index, 0, people["time"], color="C0")
+axes.plot(ended["time"], ended.index, "X", color="C1", markersize=8)
+axes.plot(stopped["time"], stopped.index, "o", color="C0", markerfacecolor="white", markersize=8)
+axes.set(yticks=people.index, xlim=(0, 9), ylim=(6.6, 0.4))
+su.show(
     axes,
     caption="Six made-up people. A cross is an event; an open circle is where follow-up stopped.",
     alt="Six horizontal lines of follow-up, four ending in an event and two censored.",
@@ -151,29 +121,37 @@ show(
 
 # %%
 kaplan_meier = KaplanMeierFitter().fit(cohort.y["time"], cohort.y["event"])
-results["km.median"] = kaplan_meier.median_survival_time_
-results["follow_up"] = Censoring(cohort.y).median()
+results["km.median"] = median = kaplan_meier.median_survival_time_
+results["follow_up"] = incidence.Censoring(cohort.y).median()
 
-groups = levels(cohort, focused[0])
-results["log_rank"] = log_rank(cohort.y, groups)
-show(
-    *survival_curves(cohort, title="Everyone"),
-    *survival_curves(cohort, groups, cohort.label(focused[0])),
+groups, split_by = su.levels(cohort, focused[0]), cohort.label(focused[0])
+su.show(
+    *su.survival_curves(cohort, title="Everyone"),
+    *su.survival_curves(cohort, groups, split_by),
     caption="Observed curves with 95% bands. The numbers beneath count those still followed at each tick.",
     alt="Curves of the outcome over time.",
 )
 
+# %% tags=["one-cause"]
+to_event = f"median time to {cohort.event_name}"
+if np.isfinite(median):
+    su.say(f"The {to_event} is {number(median, 1)} {cohort.time_unit}.")
+else:
+    su.say(f"The curve never falls to one half, so the {to_event} is not reached.")
+
+# %% [markdown] tags=["competing"]
+# These data have {term}`competing events <competing event>`, so the figure shows {term}`cumulative incidence` in place of Kaplan-Meier,
+# and every hazard below is that of the event of interest alone.
+
+# %%
+results["log_rank"] = log_rank = su.log_rank(cohort.y, groups)
+differ = "differ" if log_rank.p < 0.05 else "do not clearly differ"
+su.say(
+    f"Split by {split_by}, the groups {differ} (log-rank test, {p_value(log_rank.p)}).",
+    "But a split cannot hold the other predictors fixed. For that we need a model.",
+)
+
 # %% [markdown]
-# {% if v("competing") %}
-# These data have {term}`competing events <competing event>`, so the figure shows {term}`cumulative incidence` in place of Kaplan-Meier, and every hazard below is the hazard of {{ v("event_name") }} alone.
-# {% elif v("km.median") is none %}
-# The curve never falls to one half, so the median time to {{ v("event_name") }} is not reached.
-# {% else %}
-# The median time to {{ v("event_name") }} is {{ num("km.median", 1) }} {{ v("time_unit") }}.
-# {% endif %}
-# Split by {{ v("focus")[0] }}, the groups {{ "differ" if (v("log_rank.p") or 0) < 0.05 and v("log_rank.df") else "do not clearly differ" }} (log-rank test, {{ pval("log_rank.p") }}).
-# But a split cannot hold the other predictors fixed. For that we need a model.
-#
 # ## The model, and why the baseline cancels
 #
 # The {term}`hazard` $h(t)$ is the rate of the event at time $t$ among those who have not had it. {cite:t}`cox1972` wrote it as a product:
@@ -196,23 +174,23 @@ show(
 # $$L(\beta) = \prod_{i:\ \text{event}} \frac{\exp(x_i^\top \beta)}{\sum_{j \in R_i} \exp(x_j^\top \beta)}.$$
 #
 # Only the order of the events matters. The fit is the $\beta$ that makes $L$ largest.
+# We find it here with the book's own routine, `su.Cox`, and then move one coefficient away from it.
 
 # %%
-model = HazardModel(Cox(ties="efron")).fit(complete.X, complete.y)
-fit, terms = model.learner_, model.encoder_.terms_
-Z = model.encoder_.transform(complete.X)
+model = su.Cox(ties="efron").fit(complete.X, complete.y)
+term = model.coef_.notna().idxmax()
+best, score = model.coef_[term], model.predict(complete.X)
+values = model.encoder_.transform(complete.X)[:, model.coef_.index.get_loc(term)]
 
-first = int(np.argmax(fit.estimable_))
-slopes = fit.coef_[first] + fit.se_[first] * np.linspace(-3, 3, 41)
+moves = model.se_[term] * np.linspace(-3, 3, 41)
 risk_sets = RiskSets(complete.y, "efron")
-heights = [
-    risk_sets.evaluate(Z @ fit.coef_ + Z[:, first] * (slope - fit.coef_[first])).value
-    for slope in slopes
-]
-axes = panel(f"Coefficient of {cohort.label(terms[first])}", "Log partial likelihood")
-axes.plot(slopes, heights)
-dashed(axes, x=fit.coef_[first])
-show(
+heights = [risk_sets.evaluate(score + move * values).value for move in moves]
+
+# %%
+axes = su.panel(f"Coefficient of {cohort.label(term)}", "Log partial likelihood")
+axes.plot(best + moves, heights)
+plots.dashed(axes, x=best)
+su.show(
     axes,
     caption="The log partial likelihood as one coefficient moves and the others stay put. The fit is the top of the hill.",
     alt="A smooth hill with a dashed line at its peak.",
@@ -220,57 +198,82 @@ show(
 
 # %% [markdown]
 # When several events share a time, their order is unknown. Breslow's method lets each of them face the full risk set.
-# Efron's takes the tied people out bit by bit, which is closer to the truth.
+# Efron's takes the tied people out bit by bit, which is closer to the truth. We use Efron's, as R and lifelines do; scikit-survival defaults to Breslow's.
 
 # %%
-event_times = pd.Series(complete.y["time"][complete.y["event"]])
-breslow = Cox(ties="breslow").fit(Z, complete.y)
-shifts = np.abs(breslow.coef_ - fit.coef_) / fit.se_
-results["ties"] = {
-    "share": event_times.duplicated(keep=False).mean(),
-    "shift": shifts[fit.estimable_].max(),
-}
+tied = pd.Series(complete.y["time"][complete.y["event"]]).duplicated(keep=False).mean()
+breslow = su.Cox(ties="breslow").fit(complete.X, complete.y)
+shift = ((breslow.coef_ - model.coef_).abs() / model.se_).max()
+results["ties"] = {"share": tied, "shift": shift}
+su.say(
+    f"Here {percent(tied)} of the events share their time with another.",
+    f"Changing the method moves no coefficient by more than {number(shift, 3)} of its standard error.",
+)
 
 # %% [markdown]
-# Here {{ pct("ties.share") }} of the events share their time with another. Changing the method moves no coefficient by more than
-# {{ num("ties.shift", 3) }} of its standard error. We use Efron's, as R and lifelines do; scikit-survival defaults to Breslow's.
-#
 # (cox-fit)=
 # ## The fit
-
-# %%
-summary = CoxSummary(results, "cox", model, complete)
-summary.show_table(f"Cox regression for {cohort.event_name}.")
-summary.show_plot()
-
-# %% [markdown]
-# A ratio of 1.25 means a quarter more hazard at every moment, with the other predictors held fixed.
-# {% if v("cox.not_estimable") %}
-# The ratio for {{ listed("cox.not_estimable") }} cannot be estimated: such a group has no events, or no complete cases. No penalty was applied.
-# {% endif %}
-# Taken together, the predictors {{ "do better than" if v("cox.test.likelihood_ratio.p") < 0.05 else "do not clearly improve on" }} no model
-# (likelihood ratio {{ num("cox.test.likelihood_ratio.statistic", 1) }} on {{ v("cox.test.likelihood_ratio.df") }} degrees of freedom, {{ pval("cox.test.likelihood_ratio.p") }}).
-# The {term}`C-index` is {{ num("cox.concordance", 3) }}, with a standard error of {{ num("cox.concordance_se", 3) }}.
 #
-# The book fits Cox models with its own small routine, because later chapters fit them by the hundred thousand.
-# Here is the same model from lifelines.
+# A hazard ratio of 1.25 means a quarter more hazard at every moment, with the other predictors held fixed.
 
 # %%
+results["cox"] = ratios = su.hazard_ratios(model, complete)
+results.leave_out("no-finite-fit" if model.coef_.notna().all() else "finite-fit")
+
+# %% [markdown] tags=["finite-fit"]
+# In lifelines the whole fit is one line. It takes a table of the complete cases, and the names of its time and event columns.
+
+# %% tags=["finite-fit"]
+cox = CoxPHFitter().fit(cohort.frame(), "time", "event")
+su.show(
+    su.hazard_ratios(cox, complete),
+    caption=f"Cox regression for {cohort.event_name}, from lifelines, with ties by Efron's method.",
+)
+
+# %% [markdown] tags=["finite-fit"]
+# The book has its own small routine because later chapters fit Cox models by the hundred thousand, and it also copes where a ratio has no finite estimate.
+# The rest of this page uses it, so the two had better agree.
+
+# %% tags=["finite-fit"]
+both = pd.DataFrame({"lifelines": cox.params_.to_numpy(), "su.Cox": model.coef_})
+results["lifelines_gap"] = gap = ((both["lifelines"] - both["su.Cox"]).abs() / model.se_).max()
+su.show(
+    both.rename(cohort.label).rename_axis("Term"),
+    caption="The coefficients from both routines, for one unit of each term.",
+    digits=5,
+)
+largest = "under 0.001" if gap < 0.001 else number(gap, 3)
+su.say(f"The largest gap between the two, in standard errors, is {largest}.")
+
+# %% [markdown] tags=["no-finite-fit"]
+# In lifelines the whole fit is one line, `CoxPHFitter().fit(cohort.frame(), "time", "event")`. On these data a ratio has no finite estimate,
+# so there is no value for two routines to agree on. The table comes from `su.Cox`, which marks such a ratio and estimates the others.
+
+# %% tags=["no-finite-fit"]
 results["lifelines_gap"] = None
-if fit.estimable_.all():
-    frame = (
-        pd.DataFrame(Z).add_prefix("x").assign(time=complete.y["time"], event=complete.y["event"])
-    )
-    stock = CoxPHFitter().fit(frame, duration_col="time", event_col="event")
-    results["lifelines_gap"] = np.max(np.abs(stock.params_.to_numpy() - fit.coef_) / fit.se_)
+su.show(ratios, caption=f"Cox regression for {cohort.event_name}, with ties by Efron's method.")
+
+# %%
+su.show(
+    su.plot_hazard_ratios(ratios),
+    caption="Hazard ratios with 95% intervals. Right of the dashed line means more hazard.",
+    alt="Forest plot of the model's hazard ratios.",
+)
+su.say(su.in_words(ratios))
 
 # %% [markdown]
-# {% if v("lifelines_gap") is none %}
-# That comparison is skipped on these data, since a ratio that cannot be estimated has no value to agree on.
-# {% else %}
-# The largest gap between the two, in standard errors, is {{ "under 0.001" if v("lifelines_gap") < 0.001 else num("lifelines_gap", 3) }}.
-# {% endif %}
-#
+# Two figures judge the model as a whole. The likelihood ratio sets it against a model with no predictors,
+# and the {term}`C-index` is the share of comparable pairs of people that it puts in the right order.
+
+# %%
+fit, test = ratios.fit, ratios.fit.test["likelihood_ratio"]
+su.say(
+    f"Taken together, the predictors {'do better than' if test.p < 0.05 else 'do not clearly improve on'} no model",
+    f"(likelihood ratio {number(test.statistic, 1)} on {wording.counted(test.df, 'degree')} of freedom, {p_value(test.p)}).",
+    f"The C-index is {number(fit.concordance, 3)}, with a standard error of {number(fit.concordance_se, 3)}.",
+)
+
+# %% [markdown]
 # (cox-effects)=
 # ## Partial effects, with their uncertainty
 #
@@ -278,48 +281,64 @@ if fit.estimable_.all():
 # cumulative baseline $H_0(t)$, and $S(t \mid x) = \exp\big({-H_0(t)}\, e^{x^\top \beta}\big)$.
 # Below, one predictor changes while the others stay at a typical value.
 
+
 # %%
-profile, times, panels = typical_profile(complete.X), time_points(complete), []
-for name in focused:
-    column, curves = complete.X[name], {}
-    numeric = column.dtype != "category"
-    values = (
-        np.unique(column.quantile([0.1, 0.9], interpolation="nearest"))
-        if numeric
-        else column.value_counts().index[:4]
-    )
-    for value in column.unique() if column.nunique() == 2 else values:
-        value = float(f"{value:.3g}") if numeric and column.nunique() > 2 else value
-        person = profile.assign(**{name: value}).astype(profile.dtypes.to_dict())
-        if results["competing"]:
-            curve = Curve(times, model.predict_incidence(person, times)[0], np.zeros(len(times)))
-        else:
-            curve = predicted_curve(model, person, times)
-        label = levels(complete, name, person[name])[0] if column.nunique() == 2 else value
-        curves[label if isinstance(label, str) else rounded(label)] = curve
-    panels.append(
-        curve_panel(
-            cohort,
-            dict(sorted(curves.items(), key=lambda item: item[1].risk[-1])),
-            cohort.label(name),
-            results["competing"],
-        )
-    )
-show(
+def values_to_draw(name: str) -> dict[str, float | str]:
+    """Both values of a pair, the four commonest levels, or a low and a high number."""
+    column = complete.X[name]
+    if column.nunique() == 2:
+        pair = column.drop_duplicates()
+        return dict(zip(su.levels(complete, name, pair), pair, strict=True))
+    if name in cohort.categorical:
+        return {level: level for level in column.value_counts().index[:4]}
+    low_and_high = column.quantile([0.1, 0.9], interpolation="nearest")
+    return {wording.rounded(value): float(f"{value:.3g}") for value in low_and_high}
+
+
+# %%
+typical, times = explain.typical_profile(complete.X), curves.time_points(complete)
+profiles = {
+    name: {
+        label: typical.assign(**{name: value}).astype(typical.dtypes)
+        for label, value in values_to_draw(name).items()
+    }
+    for name in focused
+}
+
+# %% tags=["one-cause"]
+panels = []
+for name, people in profiles.items():
+    drawn = {label: cox_checks.predicted_curve(model, row, times) for label, row in people.items()}
+    panels.append(curves.curve_panel(cohort, drawn, cohort.label(name)))
+su.show(
     *panels,
-    caption="Predicted curves for a made-up person who is typical in every other way"
-    + ("." if results["competing"] else ", with pointwise 95% bands."),
+    caption="Predicted curves for a made-up person who is typical in every other way, with pointwise 95% bands.",
     alt="Predicted curves at different values of one predictor.",
 )
 
-# %% [markdown]
-# {% if v("competing") %}
-# These curves combine a model of {{ v("event_name") }} with one of the competing event. They are drawn without bands.
-# {% else %}
+# %% [markdown] tags=["one-cause"]
 # The bands carry the uncertainty of both the coefficients and the baseline. Two bands can overlap even when the effect is clear,
 # because the curves share a baseline and err together. Judge the effect by its hazard ratio's interval, and use the bands to see how well one person's outlook is known.
-# {% endif %}
-#
+
+# %% tags=["competing"]
+panels = []
+for name, people in profiles.items():
+    risks = {label: model.predict_incidence(row, times)[0] for label, row in people.items()}
+    drawn = {
+        label: incidence.Curve(times, risk, se=np.zeros(len(times)))
+        for label, risk in risks.items()
+    }
+    panels.append(curves.curve_panel(cohort, drawn, cohort.label(name), rising=True))
+su.show(
+    *panels,
+    caption="Predicted curves for a made-up person who is typical in every other way.",
+    alt="Predicted curves at different values of one predictor.",
+)
+
+# %% [markdown] tags=["competing"]
+# These curves combine a model of the event with one of the competing event. They are drawn without bands.
+
+# %% [markdown]
 # (cox-assumption)=
 # ## Are the hazards proportional?
 #
@@ -327,110 +346,139 @@ show(
 # If an effect is constant, the residuals show no trend in time. The test below looks for one {cite:p}`grambsch1994`.
 
 # %%
-summary.show_proportional_hazards()
-summary.show_residuals()
+results["cox"] = drift = su.proportional_hazards(model, complete)
+evidence = "evidence" if drift.overall.p < 0.05 else "no clear evidence"
+drifting = su.listed(map(cohort.label, drift.drifting))
+su.show(drift)
+su.say(
+    f"Over all predictors together, there is {evidence} that effects change with time ({p_value(drift.overall.p)}).",
+    f"Singly, the test flags {drifting}.",
+)
 
 # %% [markdown]
-# Over all predictors together, there is {{ "evidence" if v("cox.ph.overall.p") < 0.05 else "no clear evidence" }} that effects change with time ({{ pval("cox.ph.overall.p") }}).
-# {% if v("cox.ph.drifting") %}
-# Singly, the test flags {{ listed("cox.ph.drifting") }}. A hazard ratio for such a predictor is an average over this follow-up, and would differ over a longer one.
-# {% endif %}
-# Each row is its own test, so one small p among many is weak evidence.
+# Where an effect changes, its hazard ratio is an average over this follow-up, and would differ over a longer one.
+# But each row is its own test, so one small p among many is weak evidence.
 #
 # ## Stratification
 #
 # A predictor that breaks the assumption can be moved out of the exponent. Each of its levels $s$ then gets its own baseline,
 # $h(t \mid x) = h_s(t) \exp(x^\top \beta)$, and people are compared only within a level. The price is that it gets no hazard ratio.
+# A number with many values is first cut at its median.
 
 # %%
-tests = proportional_hazards(model).by_predictor
-[layer] = cohort.find("stratify", [stratify or min(tests, key=lambda name: tests[name].p)])
-results["stratified.by"] = cohort.label(layer)
-if len(cohort.predictors) > 1:
-    layered = complete.with_column(layer, levels(complete, layer).remove_unused_categories())
-    stratified = CoxSummary(
-        results, "stratified", HazardModel(strata=[layer]).fit(layered.X, layered.y), layered
-    )
-    both = {label: (summary.ratios[label], ratio) for label, ratio in stratified.ratios.items()}
-    table(
-        pd.DataFrame.from_dict(both, "index", columns=["Plain model", "Stratified"]).rename_axis(
-            "Predictor"
-        ),
-        f"Hazard ratios with 95% intervals, before and after stratifying by {cohort.label(layer)}.",
-        digits=2,
-    )
-    results["stratified.ph"] = proportional_hazards(stratified.model).overall
+least_constant = min(drift.by_predictor, key=lambda name: drift.by_predictor[name].p)
+[layer] = cohort.find("stratify", [stratify or least_constant])
+results["stratified.by"] = layer_label = cohort.label(layer)
+
+# %% tags=["several-predictors"]
+layered = complete.with_column(layer, su.levels(complete, layer).remove_unused_categories())
+stratified = su.Cox(strata=[layer]).fit(layered.X, layered.y)
+results["stratified"] = within_layers = su.hazard_ratios(stratified, layered)
+
+before, after = pd.Series(labelled_ratios(ratios)), pd.Series(labelled_ratios(within_layers))
+su.show(
+    pd.DataFrame({"Plain model": before, "Stratified": after}, after.index.rename("Predictor")),
+    caption=f"Hazard ratios with 95% intervals, before and after stratifying by {layer_label}.",
+    digits=2,
+)
+
+# %% tags=["several-predictors"]
+results["stratified.ph"] = remaining = su.proportional_hazards(stratified, layered).overall
+why = "" if stratify else ", which had the smallest p in the test above"
+doubt = ", so this alone does not settle the matter" if remaining.p < 0.05 else ""
+su.say(
+    f"We stratified by {layer_label}{why}.",
+    f"The overall test on the remaining predictors gives {p_value(remaining.p)}{doubt}.",
+)
+
+# %% [markdown] tags=["one-predictor"]
+# This model has one predictor, so stratifying by it would leave nothing to estimate.
 
 # %% [markdown]
-# {% if has("stratified.ph.p") %}
-# We stratified by {{ v("stratified.by") }}{% if not parameters.stratify %}, which had the smallest p in the test above{% endif %}; a number with many values is first cut at its median.
-# The overall test on the remaining predictors gives {{ pval("stratified.ph.p") }}{% if v("stratified.ph.p") < 0.05 %}, so this alone does not settle the matter{% endif %}.
-# {% else %}
-# This model has one predictor, so stratifying by it would leave nothing to estimate.
-# {% endif %}
-#
 # (cox-remarks)=
 # ## Two things that the model does not say
 #
-# {% if own_data %}Both are easy to misread from the formula.{% else %}The tutorial makes both of these remarks, and both are easy to misread from the formula.{% endif %}
-# We test them on simulated people, whose truth we know.
-#
+# Both are easy to misread from the formula. We test them on simulated people, whose truth we know.
+
+# %% [markdown] tags=["paper-data"]
+# The tutorial makes both of these remarks.
+
+# %% [markdown]
 # **"As a predictor grows, its coefficient grows."** It does not. The coefficient $\beta$ is one fixed number; it is the product $x\beta$ that grows.
-# Below, the true coefficient is {{ num("remark.truth", 1) }}, and we estimate it apart in each quarter of the predictor's range.
+# Below, we estimate it apart in each quarter of the predictor's range.
 
 # %%
-rng, people, truth = np.random.default_rng(seed), 8000, 0.5
-x = rng.uniform(0, 8, people)
-simulated = outcome(rng.exponential(np.exp(-truth * x)), np.ones(people, bool))
+generator, size, truth = np.random.default_rng(seed), 8000, 0.5
+everyone = np.ones(size, bool)
+X = pd.DataFrame({"x": generator.uniform(0, 8, size)})
+y = su.outcome(generator.exponential(np.exp(-truth * X["x"])), everyone)
 
 by_quarter = {}
 for low in range(0, 8, 2):
-    rows = (low <= x) & (x < low + 2)
-    part = Cox().fit(x[rows, None], simulated[rows])
-    by_quarter[f"x from {low} to {low + 2}"] = around(part.coef_[0], part.se_[0])
-estimates = [each.value for each in by_quarter.values()]
-results["remark"] = {
-    "truth": truth,
-    "lowest": min(estimates),
-    "highest": max(estimates),
-    "growth": np.exp(truth * 6),
-}
-show(
+    rows = X["x"].between(low, low + 2, inclusive="left")
+    part = su.Cox().fit(X[rows], y[rows])
+    by_quarter[f"x from {low} to {low + 2}"] = intervals.around(part.coef_["x"], part.se_["x"])
+
+# %%
+lowest, *_, highest = sorted(estimate.value for estimate in by_quarter.values())
+growth = np.exp(truth * 6)
+results["remark"] = {"truth": truth, "lowest": lowest, "highest": highest, "growth": growth}
+su.show(
     plots.intervals(by_quarter, "Estimated coefficient", null=truth),
     caption="Simulated data. The coefficient in four ranges of the predictor, with 95% intervals. The dashed line is the truth.",
     alt="Four intervals around the true coefficient.",
 )
+su.say(
+    f"The true coefficient is {number(truth, 1)}, so from the first quarter to the last the hazard grows {number(growth, 0)}-fold.",
+    f"The estimates stay between {number(lowest)} and {number(highest)}.",
+)
 
 # %% [markdown]
-# From the first quarter to the last, the hazard grows {{ num("remark.growth", 0) }}-fold. The estimates stay between {{ num("remark.lowest") }} and {{ num("remark.highest") }}.
-#
 # **"The baseline hazard rises with time."** It need not. The *cumulative* hazard can only rise, since it is a running total, but the hazard itself may do anything.
 # Below are three simulated cohorts with the same coefficient, whose baselines fall, stay level and rise.
 
 # %%
-edges, baselines = np.linspace(0.1, 1.3, 7), {}
-x = pd.DataFrame({"x": rng.normal(size=people)})
-for name, shape in {"Falling": 0.5, "Level": 1.0, "Rising": 2.0}.items():
-    weibull = rng.exponential(np.exp(-truth * x["x"])) ** (1 / shape)
-    simulated_model = HazardModel().fit(x, outcome(weibull, np.ones(people, bool)))
-    cumulative = -np.log(simulated_model.predict_survival(pd.DataFrame({"x": [0.0]}), edges)[0])
-    baselines[name] = pd.Series(np.diff(cumulative) / np.diff(edges), (edges[1:] + edges[:-1]) / 2)
-    results[f"remark.{name.lower()}"] = simulated_model.learner_.coef_[0]
-show(
+X = pd.DataFrame({"x": generator.normal(size=size)})
+by_shape = {}
+for name, shape in {"falling": 0.5, "level": 1.0, "rising": 2.0}.items():
+    weibull = generator.exponential(np.exp(-truth * X["x"])) ** (1 / shape)
+    by_shape[name] = su.Cox().fit(X, su.outcome(weibull, everyone))
+
+# %%
+edges, at_zero, baselines = np.linspace(0.1, 1.3, 7), pd.DataFrame({"x": [0.0]}), {}
+for name, fitted in by_shape.items():
+    cumulative = -np.log(1 - fitted.predict_incidence(at_zero, edges)[0])
+    hazard = np.diff(cumulative) / np.diff(edges)
+    baselines[name.capitalize()] = pd.Series(hazard, (edges[1:] + edges[:-1]) / 2)
+su.show(
     plots.lines(baselines, "Time", "Estimated baseline hazard", marker="o"),
     caption="Simulated data. The baseline hazard that Cox's model recovers from each cohort.",
     alt="Three lines: one falling, one level and one rising.",
 )
 
+# %%
+results["remark"] = coefficients = {name: fitted.coef_["x"] for name, fitted in by_shape.items()}
+su.say(
+    f"The estimated coefficients are {su.listed(map(number, coefficients.values()))}.",
+    "The model was told nothing of the baseline's shape, and did not need to be. That freedom is the point of Cox's method.",
+)
+
 # %% [markdown]
-# The estimated coefficients are {{ num("remark.falling") }}, {{ num("remark.level") }} and {{ num("remark.rising") }}.
-# The model was told nothing of the baseline's shape, and did not need to be. That freedom is the point of Cox's method.
-#
-# ## Record
+# ## Our choices
 #
 # The Cox tables use complete cases. A typical person has each number at its median and each category at its commonest level.
-#
-# {% include "record.md" %}
+
+# %% [markdown] tags=["summary"]
+# ## What the fit shows
+
+# %% tags=["summary"]
+su.say(
+    su.in_words(ratios),
+    f"The model puts {percent(fit.concordance)} of comparable pairs of people in the right order, on the rows it was fitted to.",
+    f"Its central assumption is in doubt for {drifting}."
+    if drift.drifting
+    else "No single predictor clearly breaks its central assumption.",
+)
 
 # %%
 results.publish()
