@@ -9,19 +9,8 @@
 # %% [markdown]
 # # Cross-checks: is our own arithmetic right?
 #
-# {% if quick %}
-# ```{admonition} This is a quick run
-# :class: warning
-#
-# It makes fewer simulations, so its checks of coverage are weak.
-# ```
-#
-# {% endif %}
 # A book that grades other people's numbers has to show its own. Each statistic that this project computes itself is set here beside an independent answer:
 # R's, a second Python library's, one worked out by hand, or a simulated truth.
-#
-# **All {{ v("checks.count") }} checks pass.** They ran when this page was built, and a single disagreement would have stopped the build.
-# Our 95% intervals covered the simulated truth in {{ pct("coverage.lowest", 1) }} to {{ pct("coverage.highest", 1) }} of runs.
 
 # %%
 from typing import Annotated
@@ -40,430 +29,376 @@ quick: bool = False
 import json
 from dataclasses import replace
 
+import lifelines
 import numpy as np
 import pandas as pd
+import sklearn.metrics
 import sksurv.ensemble
 import sksurv.metrics
-from lifelines import CoxPHFitter, KaplanMeierFitter
-from lifelines.statistics import proportional_hazard_test
 from scipy.special import expit, logit
 from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import accuracy_score, average_precision_score, roc_auc_score
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.tree import SurvivalTree
 
-from survutil.data.cohort import Cohort, Source
-from survutil.data.load import load_cohort
-from survutil.data.outcome import other_cause, outcome, single_cause
+# %%
+import survutil as su
+from survutil import number, percent
+from survutil.data.cohort import Source
+from survutil.data.outcome import other_cause, single_cause
 from survutil.datasets.embedded import MGUS, NCCTG
-from survutil.evaluation import calibration, metrics
-from survutil.evaluation.cox_checks import (
-    effect_over_time,
-    linearity,
-    predicted_curve,
-    proportional_hazards,
-)
-from survutil.evaluation.explain import shapley
-from survutil.evaluation.groups import levels, log_rank
-from survutil.evaluation.imputation import imputed_cox, rubin
-from survutil.evaluation.incidence import (
-    Censoring,
-    at_risk,
-    cumulative_incidence,
-    nelson_aalen,
-    observed_risk,
-)
-from survutil.evaluation.intervals import Estimate, around, over_folds, prediction_range, wilson
-from survutil.evaluation.resampling import Optimism, cross_validate, optimism, validate
+from survutil.evaluation import calibration, cox_checks, imputation, incidence, intervals, metrics
+from survutil.evaluation.agreement import Agreement, Checks, Coverage, agree, covers
 from survutil.evaluation.sample_size import riley
 from survutil.folders import find_book
-from survutil.models.boosting import ComponentwiseBoosting, TreeBoosting
-from survutil.models.concordance import dense_ranks, harrell_c, harrell_se
-from survutil.models.cox import Cox
-from survutil.models.deepsurv import DeepSurv
-from survutil.models.encoding import Encoder
-from survutil.models.ensemble import vote_weights
-from survutil.models.forest import ForestModel
-from survutil.models.hazard import HazardModel
-from survutil.models.hunting import event_steps
-from survutil.models.hunting_trees import drop, grow
-from survutil.models.linear import lasso_path
-from survutil.models.selection import pca_weights
+from survutil.models import concordance, ensemble, hunting, hunting_trees, linear, selection
 from survutil.parallel import parallel_map, seeds
-from survutil.report.agreement import Checks
-from survutil.report.results import Results
 
-results = Results("crosscheck", globals())
-checks = Checks(results)
-r_lung = json.loads((find_book() / "book/data/r_survival.json").read_bytes())["lung"]
-r_mgus = json.loads((find_book() / "book/data/r_competing.json").read_bytes())
-lung, mgus = load_cohort("auto", [NCCTG]), load_cohort("auto", [MGUS])
+results = su.Results("crosscheck", globals())
+
+# %%
+if quick:
+    simulations = min(simulations, 20)
+
+lung, mgus = su.load_cohort("auto", [NCCTG]), su.load_cohort("auto", [MGUS])
 results.use(lung)
 results.use(mgus, "mgus")
-simulations = min(simulations, 20) if quick else simulations
+
+# %%
+passed = set()
+
+
+def report(caption: str, **checks: Agreement | Coverage) -> None:
+    """Record and show some checks. One that fails never gets here: `agree` and `covers` raise."""
+    results["checks"] = table = Checks(checks)
+    passed.update((type(check), key) for key, check in checks.items())
+    su.show(table, caption=caption)
+
 
 # %% [markdown]
 # ## Against R
 #
 # R's `survival` package is the field's reference. Its answers are recorded in `book/data`, beside the scripts that made them.
 # A row may compare many numbers: it shows the first of them, and the largest gap among all.
+#
+# ### Survival curves
+#
+# These checks, and those up to the competing risks, use the lung-cancer data.
 
 # %%
-theirs, curve = r_lung["km"], cumulative_incidence(lung.y).at(r_lung["km"]["times"])
-checks.agree("km", "Kaplan-Meier", "survfit", 1 - curve.risk, theirs["survival"])
-checks.agree("km_se", "Greenwood's error", "survfit", curve.se, theirs["greenwood_se"])
-checks.agree(
-    "km_band",
-    "Log-log limits",
-    "survfit",
-    1 - np.array(curve.band()),
-    [theirs["ci95_loglog"][side] for side in ("upper", "lower")],
-)
-checks.agree(
-    "at_risk", "Numbers at risk", "survfit", at_risk(lung.y, curve.times), theirs["at_risk"]
-)
-checks.agree(
-    "nelson_aalen",
-    "Nelson-Aalen",
-    "survfit",
-    [nelson_aalen(lung.y)[lung.y["time"] <= time].max() for time in curve.times],
-    theirs["nelson_aalen_cumhaz"],
-)
-checks.agree(
-    "log_rank",
-    "Log-rank test",
-    "survdiff",
-    log_rank(lung.y, levels(lung, "ph.ecog")).statistic,
-    r_lung["logrank_ph_ecog"]["chisq"],
+r_lung = json.loads((find_book() / "book/data/r_survival.json").read_bytes())["lung"]
+r_mgus = json.loads((find_book() / "book/data/r_competing.json").read_bytes())
+
+# %%
+r_curve = r_lung["km"]
+curve = incidence.cumulative_incidence(lung.y).at(r_curve["times"])
+r_limits = [r_curve["ci95_loglog"][side] for side in ("upper", "lower")]
+at_risk = incidence.at_risk(lung.y, curve.times)
+report(
+    "The Kaplan-Meier curve.",
+    km=agree("Kaplan-Meier", "survfit", 1 - curve.risk, r_curve["survival"]),
+    km_se=agree("Greenwood's error", "survfit", curve.se, r_curve["greenwood_se"]),
+    km_band=agree("Log-log limits", "survfit", 1 - np.array(curve.band()), r_limits),
+    at_risk=agree("Numbers at risk", "survfit", at_risk, r_curve["at_risk"]),
 )
 
-pair = lung.select(["sex", "ph.ecog"]).complete_cases()
-for ties in ("breslow", "efron"):
-    theirs, model = r_lung["cox_sex_ecog"][ties], HazardModel(Cox(ties)).fit(pair.X, pair.y)
-    ours = [*model.learner_.coef_, *model.learner_.se_]
-    checks.agree(
-        f"cox_{ties}",
-        f"Cox, {ties.capitalize()}'s ties",
-        "coxph",
-        ours,
-        [*theirs["coef"].values(), *theirs["se"].values()],
-    )
-tests, risk, proportional = (
-    model.learner_.tests(),
-    model.predict(pair.X),
-    proportional_hazards(model),
+# %%
+hazard = [incidence.nelson_aalen(lung.y)[lung.y["time"] <= time].max() for time in curve.times]
+by_ecog = su.log_rank(lung.y, su.levels(lung, "ph.ecog")).statistic
+report(
+    "The cumulative hazard, and the test between ECOG scores.",
+    nelson_aalen=agree("Nelson-Aalen", "survfit", hazard, r_curve["nelson_aalen_cumhaz"]),
+    log_rank=agree("Log-rank test", "survdiff", by_ecog, r_lung["logrank_ph_ecog"]["chisq"]),
 )
-checks.agree(
-    "cox_tests",
-    "Its three tests",
-    "coxph",
-    [each.statistic for each in tests.values()],
-    [theirs[name]["chisq"] for name in tests],
-)
-checks.agree(
-    "harrell",
-    "Harrell's C and its error",
-    "concordance",
-    [harrell_c(pair.y, risk), harrell_se(pair.y, risk)],
-    [theirs["concordance"][name] for name in ("c", "se")],
-)
-checks.agree(
-    "ph",
-    "Proportional hazards",
-    "cox.zph",
-    [each.statistic for each in (*proportional.by_predictor.values(), proportional.overall)],
-    theirs["cox_zph"]["km"]["chisq"],
-)
-r_curve = theirs["predicted_survival"][0]
-profile = pd.DataFrame([r_curve["profile"]], dtype=float)
-predicted = predicted_curve(model, profile, r_curve["times"])
-checks.agree(
-    "predicted",
-    "Predicted survival and its error",
-    "survfit.coxph",
-    [*(1 - predicted.risk), *predicted.se],
-    r_curve["survival"] + r_curve["se"],
-)
-
-theirs = r_lung["metrics_sex_ecog"]
-statuses, chances = (
-    [metrics.status_at(pair.y, time) for time in theirs["times"]],
-    model.predict_incidence(pair.X, theirs["times"]).T,
-)
-ours = {
-    "uno": [metrics.uno_c(pair.y, risk, time) for time in theirs["times"]],
-    "auc": [metrics.auc(status, risk) for status in statuses],
-    "brier": list(map(metrics.brier, statuses, chances)),
-}
-checks.agree("uno", "Uno's C", "concordance", ours["uno"], theirs["uno_c_truncated_at_times"])
-checks.agree("auc", "Time-dependent AUC", "Score", ours["auc"], theirs["ipcw_auc"])
-checks.agree("brier", "Brier score", "Score", ours["brier"], theirs["ipcw_brier"])
-
-complete, fits = lung.complete_cases(), r_lung["lasso_all_seven"]["fits"]
-Z = Encoder(standardise=True).fit_transform(complete.X)
-path = lasso_path(Z, complete.y, np.array([fit["lambda"] for fit in fits]), tolerance=1e-14)
-checks.agree(
-    "lasso",
-    "LASSO coefficients",
-    "glmnet",
-    path[::-1],
-    [list(fit["coef_standardized"].values()) for fit in fits[::-1]],
-)
-checks.show("On the lung-cancer data, against R.")
 
 # %% [markdown]
+# ### Cox regression
+
+# %%
+pair = lung.select(["sex", "ph.ecog"]).complete_cases()
+
+
+def check_cox(ties: str) -> Agreement:
+    fitted, r_fit = su.Cox(ties).fit(pair.X, pair.y), r_lung["cox_sex_ecog"][ties]
+    theirs = [*r_fit["coef"].values(), *r_fit["se"].values()]
+    return agree(f"Cox, {ties.capitalize()}'s ties", "coxph", [*fitted.coef_, *fitted.se_], theirs)
+
+
+report(
+    "Coefficients and standard errors, for sex and ECOG.",
+    cox_breslow=check_cox("breslow"),
+    cox_efron=check_cox("efron"),
+)
+
+# %%
+cox, r_cox = su.Cox().fit(pair.X, pair.y), r_lung["cox_sex_ecog"]["efron"]
+fit, drift = su.hazard_ratios(cox, pair).fit, su.proportional_hazards(cox, pair)
+tests = [test.statistic for test in fit.test.values()]
+drifts = [test.statistic for test in (*drift.by_predictor.values(), drift.overall)]
+report(
+    "That model's likelihood-ratio, Wald and score tests, and the test of its assumption.",
+    cox_tests=agree("Its three tests", "coxph", tests, [r_cox[name]["chisq"] for name in fit.test]),
+    ph=agree("Proportional hazards", "cox.zph", drifts, r_cox["cox_zph"]["km"]["chisq"]),
+)
+
+# %%
+r_predicted = r_cox["predicted_survival"][0]
+profile = pd.DataFrame([r_predicted["profile"]], dtype=float)
+predicted = cox_checks.predicted_curve(cox, profile, r_predicted["times"])
+ours, theirs = [1 - predicted.risk, predicted.se], [r_predicted["survival"], r_predicted["se"]]
+report(
+    "One patient's curve under that model.",
+    predicted=agree("Predicted survival and its error", "survfit.coxph", ours, theirs),
+)
+
+# %%
+complete, r_fits = lung.complete_cases(), r_lung["lasso_all_seven"]["fits"]
+standardised = su.Encoder(standardise=True).fit_transform(complete.X)
+penalties = np.array([each["lambda"] for each in r_fits])
+path = linear.lasso_path(standardised, complete.y, penalties, tolerance=1e-14)
+r_path = [list(each["coef_standardized"].values()) for each in r_fits]
+report(
+    "The LASSO path over all seven predictors.",
+    lasso=agree("LASSO coefficients", "glmnet", path[::-1], r_path[::-1]),
+)
+
+# %% [markdown]
+# ### Scores of a model
+
+# %%
+r_scores, risk = r_lung["metrics_sex_ecog"], cox.predict(pair.X)
+horizons = r_scores["times"]
+harrell = [fit.concordance, fit.concordance_se]
+r_harrell = [r_cox["concordance"][name] for name in ("c", "se")]
+uno = [metrics.uno_c(pair.y, risk, horizon) for horizon in horizons]
+report(
+    "The concordance of the model with sex and ECOG.",
+    harrell=agree("Harrell's C and its error", "concordance", harrell, r_harrell),
+    uno=agree("Uno's C", "concordance", uno, r_scores["uno_c_truncated_at_times"]),
+)
+
+# %%
+statuses = [metrics.status_at(pair.y, horizon) for horizon in horizons]
+chances = cox.predict_incidence(pair.X, horizons)
+auc = [metrics.auc(status, risk) for status in statuses]
+brier = list(map(metrics.brier, statuses, chances.T))
+report(
+    "Its scores at fixed horizons, weighted for censoring.",
+    auc=agree("Time-dependent AUC", "Score", auc, r_scores["ipcw_auc"]),
+    brier=agree("Brier score", "Score", brier, r_scores["ipcw_brier"]),
+)
+
+# %% [markdown]
+# ### Competing risks
+#
 # Competing risks are checked on R's `mgus2` cohort, where death competes with progression to a blood cancer.
 
 # %%
-times, profiles, curve = (
-    r_mgus["times"],
-    pd.DataFrame(r_mgus["profiles"], dtype=float),
-    cumulative_incidence(mgus.y).at(r_mgus["times"]),
-)
-checks.agree("incidence", "Cumulative incidence", "cuminc", curve.risk, r_mgus["incidence"])
-checks.agree("incidence_se", "Its standard error", "survfit", curve.se, r_mgus["incidence_se"])
-causes = HazardModel().fit(mgus.X, mgus.y)
-checks.agree(
-    "causes",
-    "Cause-specific coefficients",
-    "CSC",
-    [cause.learner.coef_ for cause in causes.causes_],
-    list(r_mgus["coef"].values()),
-)
-checks.agree(
-    "multistate",
-    "Absolute risk",
-    "survfit.coxphms",
-    HazardModel(Cox("breslow")).fit(mgus.X, mgus.y).predict_incidence(profiles, times),
-    r_mgus["multistate_risk"],
-)
-checks.agree(
-    "risk_regression",
-    "Absolute risk, again",
-    "predict.CSC",
-    causes.predict_incidence(profiles, times),
-    r_mgus["risk_regression_risk"],
-    1e-3,
+months = r_mgus["times"]
+curve = incidence.cumulative_incidence(mgus.y).at(months)
+report(
+    "The observed risk of progression.",
+    incidence=agree("Cumulative incidence", "cuminc", curve.risk, r_mgus["incidence"]),
+    incidence_se=agree("Its standard error", "survfit", curve.se, r_mgus["incidence_se"]),
 )
 
+# %%
+by_cause, profiles = su.Cox().fit(mgus.X, mgus.y), pd.DataFrame(r_mgus["profiles"], dtype=float)
+ours, theirs = [cause.learner.coef_ for cause in by_cause.causes_], list(r_mgus["coef"].values())
+by_breslow = su.Cox("breslow").fit(mgus.X, mgus.y).predict_incidence(profiles, months)
+by_efron, r_product = by_cause.predict_incidence(profiles, months), r_mgus["risk_regression_risk"]
+again = agree("Absolute risk, again", "predict.CSC", by_efron, r_product, tolerance=1e-3)
+report(
+    "A Cox model for each cause, and the risks that the two give together.",
+    causes=agree("Cause-specific coefficients", "CSC", ours, theirs),
+    multistate=agree("Absolute risk", "survfit.coxphms", by_breslow, r_mgus["multistate_risk"]),
+    risk_regression=again,
+)
+
+# %%
+su.say(
+    "One gap is real. riskRegression combines the causes by a product over event times, and we, like R's survival package, by an exponential.",
+    f"Each step differs by about the square of its hazard, which here adds up to {number(again.gap, 4)}.",
+)
+
+# %%
 fixed = expit(-4 + 0.02 * mgus.X["age"] - 0.1 * mgus.X["male"]).to_numpy()
-statuses = [metrics.status_at(mgus.y, time) for time in times]
-checks.agree(
-    "competing_auc",
-    "AUC",
-    "Score",
-    [metrics.auc(status, fixed) for status in statuses],
-    r_mgus["auc"],
+statuses = [metrics.status_at(mgus.y, month) for month in months]
+areas = [metrics.auc(status, fixed) for status in statuses]
+errors = [metrics.brier(status, fixed) for status in statuses]
+harrell = su.harrell_c(mgus.y, fixed)
+report(
+    "The scores of a fixed formula, with death as a competing event.",
+    competing_auc=agree("AUC", "Score", areas, r_mgus["auc"]),
+    competing_brier=agree("Brier score", "Score", errors, r_mgus["brier"]),
+    competing_c=agree("Harrell's C", "concordance", harrell, r_mgus["concordance"]),
 )
-checks.agree(
-    "competing_brier",
-    "Brier score",
-    "Score",
-    [metrics.brier(status, fixed) for status in statuses],
-    r_mgus["brier"],
-)
-checks.agree(
-    "competing_c", "Harrell's C", "concordance", harrell_c(mgus.y, fixed), r_mgus["concordance"]
-)
-
-deaths = replace(mgus, y=outcome(mgus.y["time"], other_cause(mgus.y)["event"]))
-layered = deaths.with_column("male", levels(deaths, "male"))
-stratified = HazardModel(strata=["male"]).fit(layered.X, layered.y)
-ours_stratified = [
-    *stratified.learner_.coef_,
-    *stratified.learner_.se_,
-    proportional_hazards(stratified).overall.statistic,
-]
-checks.agree(
-    "strata",
-    "Stratified Cox and its check",
-    "coxph",
-    ours_stratified,
-    [r_mgus["strata"][name] for name in ("coef", "se", "ph")],
-)
-plain, bent = (
-    HazardModel().fit(deaths.X, deaths.y),
-    HazardModel(encoder=Encoder(splines=["age"])).fit(deaths.X, deaths.y),
-)
-checks.agree(
-    "spline", "Spline coefficients", "rcspline.eval", bent.learner_.coef_, r_mgus["spline"]["coef"]
-)
-checks.agree(
-    "linearity",
-    "Test of linearity",
-    "coxph",
-    linearity(plain, deaths)["age"].statistic,
-    r_mgus["spline"]["likelihood_ratio"],
-)
-checks.agree(
-    "schoenfeld",
-    "Spread of Schoenfeld residuals",
-    "cox.zph",
-    effect_over_time(plain).std(),
-    r_mgus["schoenfeld"]["sd"],
-)
-checks.agree(
-    "rubin",
-    "Rubin's rules",
-    "pool.scalar",
-    rubin(*(np.array(r_mgus["rubin"][name]) for name in ("estimates", "variances"))),
-    r_mgus["rubin"]["interval"],
-)
-checks.show("On the mgus2 data, against R.")
 
 # %% [markdown]
-# One gap is real. riskRegression combines the causes by a product over event times, and we, like R's `survival`, by an exponential. Each step differs by about the square of its hazard, which here adds up to {{ num("checks.risk_regression", 4) }}.
+# ### Strata, splines and imputation
 #
+# These models are of death in the same cohort.
+
+# %%
+deaths = replace(mgus, y=su.outcome(mgus.y["time"], other_cause(mgus.y)["event"]))
+layered = deaths.with_column("male", su.levels(deaths, "male"))
+stratified = su.Cox(strata=["male"]).fit(layered.X, layered.y)
+overall = su.proportional_hazards(stratified, layered).overall
+ours = [*stratified.coef_, *stratified.se_, overall.statistic]
+theirs = [r_mgus["strata"][name] for name in ("coef", "se", "ph")]
+report(
+    "A model stratified by sex.",
+    strata=agree("Stratified Cox and its check", "coxph", ours, theirs),
+)
+
+# %%
+straight, r_spline = su.Cox().fit(deaths.X, deaths.y), r_mgus["spline"]
+bent = su.Cox(encoder=su.Encoder(splines=["age"])).fit(deaths.X, deaths.y)
+bend = su.linearity(straight, deaths).by_predictor["age"].statistic
+spread, r_spread = cox_checks.effect_over_time(straight).std(), r_mgus["schoenfeld"]["sd"]
+report(
+    "A spline for age, and two checks of the model without it.",
+    spline=agree("Spline coefficients", "rcspline.eval", bent.coef_, r_spline["coef"]),
+    linearity=agree("Test of linearity", "coxph", bend, r_spline["likelihood_ratio"]),
+    schoenfeld=agree("Spread of Schoenfeld residuals", "cox.zph", spread, r_spread),
+)
+
+# %%
+r_pool = r_mgus["rubin"]
+pooled = imputation.rubin(np.array(r_pool["estimates"]), np.array(r_pool["variances"]))
+report(
+    "One interval from several estimates, as after multiple imputation.",
+    rubin=agree("Rubin's rules", "pool.scalar", pooled, r_pool["interval"]),
+)
+
+# %% [markdown]
 # ## Against a second library
 #
-# Our boosting and our hunting trees exist only to be faster, or to add an option. They must give the stock library's answers.
+# ### Learners
+#
+# Our boosting and our hunting trees exist only to be faster, or to add an option. They must give the stock library's answers, here on the lung-cancer data.
+
 
 # %%
-y = single_cause(complete.y)
+def same_predictions(what: str, ours: np.ndarray, theirs: np.ndarray) -> Agreement:
+    return agree(what, "scikit-survival", ours, theirs, tolerance=1e-9)
+
+
+X, y = standardised, single_cause(complete.y)
+
+# %%
 settings = {"n_estimators": 60, "min_samples_leaf": 9, "min_samples_split": 11, "max_features": 2}
-stock = sksurv.ensemble.GradientBoostingSurvivalAnalysis(**settings, random_state=seed).fit(Z, y)
-checks.agree(
-    "boosting",
-    "Tree boosting",
-    "scikit-survival",
-    TreeBoosting(**settings, seed=seed).fit(Z, complete.y).predict(Z),
-    stock.predict(Z),
-    1e-9,
-)
-stock = sksurv.ensemble.ComponentwiseGradientBoostingSurvivalAnalysis(n_estimators=200).fit(Z, y)
-checks.agree(
-    "componentwise",
-    "Componentwise boosting",
-    "scikit-survival",
-    ComponentwiseBoosting(200).fit(Z, complete.y).predict(Z),
-    stock.predict(Z),
-    1e-9,
-)
-
-forest = ForestModel(20, seed=seed).fit(complete.X, complete.y)
-matrix = forest.encoder_.transform(complete.X)
-ours_forest = [
-    forest.predict(complete.X),
-    forest.predict_incidence(complete.X, forest.forest_.unique_times_[[30]])[:, 0],
-]
-checks.agree(
-    "forest",
-    "The forest's quick predictions",
-    "scikit-survival",
-    ours_forest,
-    [
-        forest.forest_.predict(matrix),
-        1 - forest.forest_.predict_survival_function(matrix, return_array=True)[:, 30],
-    ],
-    1e-9,
-)
-
-order = np.lexsort((y["event"], -y["time"]))
-x = np.array([dense_ranks(column) for column in Z[order].T], np.int32)
-tree = grow(
-    x,
-    event_steps(complete.y[order]),
-    y["event"][order],
-    1,
-    complete.n,
-    len(x),
-    complete.n,
-    20,
-    np.random.default_rng(seed),
-)
-stock = SurvivalTree(min_samples_split=40, min_samples_leaf=1, random_state=seed).fit(x.T, y[order])
-checks.agree(
-    "hunting_tree",
-    "A hunting tree, trying every cut",
-    "scikit-survival",
-    drop(tree, x, ~tree.in_bag, np.zeros(len(x), bool), 1),
-    stock.predict(x.T),
-    1e-9,
-)
-
-shallow = DeepSurv(
-    depth=0, dropout=0, optimiser="sgd", learning_rate=0.1, epochs=1500, patience=None, seed=seed
-).fit(Z, complete.y)
-checks.agree(
-    "deepsurv",
-    "DeepSurv with no hidden layer",
-    "scikit-survival",
-    shallow.network_.parameters[:-1],
-    CoxPHSurvivalAnalysis().fit(Z, y).coef_,
-    1e-4,
+trees = su.Boosting(**settings, random_state=seed).fit(X, y)
+stock = sksurv.ensemble.GradientBoostingSurvivalAnalysis(**settings, random_state=seed).fit(X, y)
+lines = su.ComponentwiseBoosting(n_estimators=200).fit(X, y)
+stock_lines = sksurv.ensemble.ComponentwiseGradientBoostingSurvivalAnalysis(n_estimators=200)
+report(
+    "Each patient's score from boosting.",
+    boosting=same_predictions("Tree boosting", trees.predict(X), stock.predict(X)),
+    componentwise=same_predictions(
+        "Componentwise boosting", lines.predict(X), stock_lines.fit(X, y).predict(X)
+    ),
 )
 
 # %%
-status, chance = metrics.status_at(pair.y, 365), chances[1]
-weighted = {"sample_weight": status.weight}
-checks.agree(
-    "binary_auc",
-    "Weighted AUC",
-    "scikit-learn",
-    metrics.auc(status, chance),
-    roc_auc_score(status.case, chance, **weighted),
-)
-checks.agree(
-    "precision",
-    "Average precision",
-    "scikit-learn",
-    metrics.average_precision(status, chance),
-    average_precision_score(status.case, chance, **weighted),
-)
-checks.agree(
-    "accuracy",
-    "Accuracy",
-    "scikit-learn",
-    metrics.accuracy(status, chance),
-    accuracy_score(status.case, chance > 0.5, **weighted),
-)
-stock = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12).fit(
-    logit(chance)[:, None], status.case, **weighted
-)
-checks.agree(
-    "slope",
-    "Calibration slope",
-    "scikit-learn",
-    calibration.slope(status, [(np.arange(pair.n), chance)], np.arange(pair.n)).value,
-    stock.coef_,
-)
-checks.agree(
-    "wilson",
-    "Wilson's interval",
-    "SciPy",
-    wilson(5, 268)[1:],
-    binomtest(5, 268).proportion_ci(method="wilson"),
-)
-checks.agree(
-    "follow_up",
-    "Median follow-up",
-    "lifelines",
-    Censoring(lung.y).median(),
-    KaplanMeierFitter()
-    .fit(lung.y["time"] - 1e-9 * lung.y["event"], ~lung.y["event"])
-    .median_survival_time_,
-)
-checks.agree(
-    "shapley",
-    "Shapley values of a linear score",
-    "the formula",
-    shapley(model.log_hazard, profile, pair.X[::4]).frame(),
-    (profile - pair.X[::4].mean()) * model.learner_.coef_,
+forest = su.Forest(n_estimators=20, random_state=seed).fit(complete.X, complete.y)
+stock, encoded = forest.forest_, forest.encoder_.transform(complete.X)
+our_risk = forest.predict_incidence(complete.X, stock.unique_times_[[30]])[:, 0]
+their_risk = 1 - stock.predict_survival_function(encoded, return_array=True)[:, 30]
+ours, theirs = [forest.predict(complete.X), our_risk], [stock.predict(encoded), their_risk]
+report(
+    "Each patient's score and risk from one forest, read out in two ways.",
+    forest=same_predictions("The forest's quick predictions", ours, theirs),
 )
 
-# Without ties the two libraries' conventions coincide.
-untied = outcome(pair.y["time"] + np.arange(pair.n) * 1e-4, pair.y["event"])
-grid, both = [100.5, 200.5, 400.5], single_cause(untied)
-by_time, mean = sksurv.metrics.cumulative_dynamic_auc(both, both, risk, grid)
-checks.agree(
-    "mean_auc",
-    "Mean AUC over time, no ties",
-    "scikit-survival",
-    np.hstack(metrics.auc_over_time(untied, risk, grid)[::-1]),
-    [mean, *by_time],
+# %%
+order = np.lexsort((y["event"], -y["time"]))
+ranks = np.array([concordance.dense_ranks(column) for column in X[order].T], np.int32)
+steps, generator = hunting.event_steps(y[order]), np.random.default_rng(seed)
+every_cut = {"count": 1, "bag": len(y), "tries": len(ranks), "cuts": len(y), "node_size": 20}
+tree = hunting_trees.grow(ranks, steps, y["event"][order], **every_cut, rng=generator)
+ours = hunting_trees.drop(tree, ranks, ~tree.in_bag, flipped=np.zeros(len(ranks), bool), block=1)
+stock = SurvivalTree(min_samples_split=40, min_samples_leaf=1, random_state=seed)
+theirs = stock.fit(ranks.T, y[order]).predict(ranks.T)
+report(
+    "Each patient's score from one tree.",
+    hunting_tree=same_predictions("A hunting tree, trying every cut", ours, theirs),
 )
-checks.show("Against other Python libraries.")
+
+# %%
+descent = {"optimiser": "sgd", "learning_rate": 0.1, "epochs": 1500, "patience": None}
+shallow = su.DeepSurv(depth=0, dropout=0, **descent, random_state=seed).fit(X, y)
+weights = shallow.learner_.members[0].network.parameters[:-1]
+theirs = CoxPHSurvivalAnalysis().fit(X, y).coef_
+report(
+    "The simplest network's weights, against Cox's coefficients.",
+    deepsurv=agree("DeepSurv with no hidden layer", "scikit-survival", weights, theirs, 1e-4),
+)
+
+# %% [markdown]
+# ### Scores and summaries
+
+# %%
+status, chance = metrics.status_at(pair.y, 365), cox.predict_incidence(pair.X, [365])[:, 0]
+case, weighted = status.case, {"sample_weight": status.weight}
+area = metrics.auc(status, chance), sklearn.metrics.roc_auc_score(case, chance, **weighted)
+precision = (
+    metrics.average_precision(status, chance),
+    sklearn.metrics.average_precision_score(case, chance, **weighted),
+)
+accuracy = (
+    metrics.accuracy(status, chance),
+    sklearn.metrics.accuracy_score(case, chance > 0.5, **weighted),
+)
+report(
+    "Death within a year, scored as a weighted yes or no.",
+    binary_auc=agree("Weighted AUC", "scikit-learn", *area),
+    precision=agree("Average precision", "scikit-learn", *precision),
+    accuracy=agree("Accuracy", "scikit-learn", *accuracy),
+)
+
+# %%
+rows = np.arange(pair.n)
+slope = calibration.slope(status, [(rows, chance)], rows).value
+stock = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
+stock.fit(logit(chance)[:, None], case, **weighted)
+report(
+    "The calibration of those risks.",
+    slope=agree("Calibration slope", "scikit-learn", slope, stock.coef_),
+)
+
+# %%
+untied = su.outcome(pair.y["time"] + np.arange(pair.n) * 1e-4, pair.y["event"])
+days, y = [100.5, 200.5, 400.5], single_cause(untied)
+over_time = metrics.auc_over_time(untied, risk, days)
+by_time, mean = sksurv.metrics.cumulative_dynamic_auc(y, y, risk, days)
+ours, theirs = [over_time.mean, *over_time.by_time], [mean, *by_time]
+report(
+    "The AUC over time. Ties are broken first, so that the two libraries' conventions coincide.",
+    mean_auc=agree("Mean AUC over time, no ties", "scikit-survival", ours, theirs),
+)
+
+# %%
+ours, theirs = intervals.wilson(5, 268)[1:], binomtest(5, 268).proportion_ci(method="wilson")
+report("The interval of a proportion.", wilson=agree("Wilson's interval", "SciPy", ours, theirs))
+
+# %%
+events_first = lung.y["time"] - 1e-9 * lung.y["event"]
+reverse = lifelines.KaplanMeierFitter().fit(events_first, ~lung.y["event"])
+ours, theirs = incidence.Censoring(lung.y).median(), reverse.median_survival_time_
+report(
+    "The reverse Kaplan-Meier estimate.",
+    follow_up=agree("Median follow-up", "lifelines", ours, theirs),
+)
+
+# %%
+sample = pair.take(np.arange(0, pair.n, 4))
+explained = su.shapley(cox.predict, sample, rows=5, background=sample.n)
+exact = (explained.X - sample.X.mean()) * cox.coef_
+report(
+    "Each predictor's share of five patients' scores.",
+    shapley=agree("Shapley values of a linear score", "the formula", explained.frame(), exact),
+)
 
 # %% [markdown]
 # ### Where the libraries really differ
@@ -471,35 +406,35 @@ checks.show("Against other Python libraries.")
 # Run the same data through the Python libraries and some answers move. None of these is a bug: each is a convention. The book follows R.
 
 # %%
-y, frame = single_cause(pair.y), pair.X.assign(time=pair.y["time"], event=pair.y["event"])
-stock, times = CoxPHFitter().fit(frame, "time", "event"), theirs["times"]
-results["differ"] = {
-    "ties": np.abs(CoxPHSurvivalAnalysis().fit(pair.X, y).coef_ - model.learner_.coef_).max(),
-    "survival": np.abs(
-        stock.predict_survival_function(profile, r_curve["times"]).to_numpy().ravel()
-        - r_curve["survival"]
-    ).max(),
-    "auc": np.abs(sksurv.metrics.cumulative_dynamic_auc(y, y, risk, times)[0] - ours["auc"]).max(),
-    "brier": np.abs(
-        sksurv.metrics.brier_score(y, y, 1 - chances.T, times)[1] - ours["brier"]
-    ).max(),
-    "uno": np.abs(
-        [sksurv.metrics.concordance_index_ipcw(y, y, risk, tau=time)[0] for time in times]
-        - np.array(ours["uno"])
-    ).max(),
-    "ph_lifelines": proportional_hazard_test(stock, frame, "km").summary["p"]["sex"],
-    "ph_ours": proportional.by_predictor["sex"].p,
+y = single_cause(pair.y)
+their_uno = [sksurv.metrics.concordance_index_ipcw(y, y, risk, tau=each)[0] for each in horizons]
+stock = lifelines.CoxPHFitter().fit(pair.frame(), "time", "event")
+their_curve = stock.predict_survival_function(profile, r_predicted["times"]).squeeze()
+differences = {
+    "ties": CoxPHSurvivalAnalysis().fit(pair.X, y).coef_ - cox.coef_,
+    "survival": their_curve - r_predicted["survival"],
+    "auc": sksurv.metrics.cumulative_dynamic_auc(y, y, risk, horizons)[0] - auc,
+    "brier": sksurv.metrics.brier_score(y, y, 1 - chances, horizons)[1] - brier,
+    "uno": np.subtract(their_uno, uno),
 }
+results["differ"] = gaps = {name: np.abs(each).max() for name, each in differences.items()}
+
+# %%
+their_test = lifelines.statistics.proportional_hazard_test(stock, pair.frame(), "km")
+their_p, our_p = their_test.summary["p"]["sex"], drift.by_predictor["sex"].p
+results["differ"] = {"ph_lifelines": their_p, "ph_ours": our_p}
+
+# %%
+su.say(
+    f"scikit-survival's Cox coefficients differ by up to {number(gaps['ties'], 4)}. It defaults to Breslow's ties. R, lifelines and our Cox tables use Efron's.",
+    f"lifelines' predicted survival differs by up to {number(gaps['survival'], 4)}. It pairs Efron's coefficients with Breslow's baseline. R corrects the baseline for ties too.",
+    f"scikit-survival's AUC and Brier score differ by up to {number(gaps['auc'], 4)} and {number(gaps['brier'], 4)}. It weights an event by the chance of being followed past its time. R uses the chance just before.",
+    f"scikit-survival's Uno's C differs by up to {number(gaps['uno'], 4)}. It leaves out events at exactly the horizon. R counts them.",
+    f"lifelines' test of proportional hazards gives {su.p_value(their_p)} for sex, against our {number(our_p, 3)}. It uses an older approximation. R has used the exact score test since version 3 of its survival package.",
+    bullets=True,
+)
 
 # %% [markdown]
-# | What | How far | Why |
-# |---|---:|---|
-# | scikit-survival's Cox coefficients | {{ num("differ.ties", 4) }} | It defaults to Breslow's ties. R, lifelines and our Cox tables use Efron's. |
-# | lifelines' predicted survival | {{ num("differ.survival", 4) }} | It pairs Efron's coefficients with Breslow's baseline. R corrects the baseline for ties too. |
-# | scikit-survival's AUC and Brier score | {{ num("differ.auc", 4) }}, {{ num("differ.brier", 4) }} | It weights an event by the chance of being followed past its time. R uses the chance just before. |
-# | scikit-survival's Uno's C | {{ num("differ.uno", 4) }} | It leaves out events at exactly the horizon. R counts them. |
-# | lifelines' test of proportional hazards, for sex | p of {{ num("differ.ph_lifelines", 3) }} against {{ num("differ.ph_ours", 3) }} | It uses an older approximation. R has used the exact score test since version 3 of `survival`. |
-#
 # ## By hand
 #
 # Five made-up patients, unsorted and with a tie. Their times are 3, 1, 2, 2 and 4. The first three have the event and the last two are censored. Their predicted risks are 0.5, 0.9, 0.4, 0.4 and 0.6.
@@ -512,63 +447,44 @@ results["differ"] = {
 # - **Uno's C** to time 3 gives the last pair a weight of $(\frac32)^2$, which makes $4\frac12$ of $9\frac14$.
 
 # %%
-toy, guess = (
-    outcome([3, 1, 2, 2, 4], [True, True, True, False, False]),
-    np.array([0.5, 0.9, 0.4, 0.4, 0.6]),
-)
-status = metrics.status_at(toy, 3)
-checks.agree("hand_km", "Kaplan-Meier", "by hand", 1 - observed_risk(toy, 3).value, 3 / 10)
-checks.agree("hand_c", "Harrell's C", "by hand", harrell_c(toy, guess), 4.5 / 8)
-checks.agree(
-    "hand_brier",
-    "Brier score",
-    "by hand",
-    metrics.brier(status, guess),
-    (1.5 * 0.5**2 + 0.1**2 + 0.6**2 + 1.5 * 0.6**2) / 5,
-)
-checks.agree(
-    "hand_benefit", "Net benefit", "by hand", metrics.net_benefit(status, guess, 0.5), 1 / 5
-)
-checks.agree("hand_uno", "Uno's C", "by hand", metrics.uno_c(toy, guess, 3), 4.5 / 9.25)
-checks.agree(
-    "hand_ratio",
-    "Observed over expected",
-    "by hand",
-    calibration.observed_over_expected(toy, 3, guess).value,
-    0.7 / 0.56,
+five = su.outcome([3, 1, 2, 2, 4], [True, True, True, False, False])
+guess = np.array([0.5, 0.9, 0.4, 0.4, 0.6])
+status = metrics.status_at(five, 3)
+squared_error = (1.5 * 0.5**2 + 0.1**2 + 0.6**2 + 1.5 * 0.6**2) / 5
+ratio = calibration.observed_over_expected(five, 3, guess).value
+report(
+    "The five made-up patients.",
+    hand_km=agree("Kaplan-Meier", "by hand", 1 - su.observed_risk(five, 3).value, 3 / 10),
+    hand_c=agree("Harrell's C", "by hand", su.harrell_c(five, guess), 4.5 / 8),
+    hand_brier=agree("Brier score", "by hand", metrics.brier(status, guess), squared_error),
+    hand_benefit=agree("Net benefit", "by hand", metrics.net_benefit(status, guess, 0.5), 1 / 5),
+    hand_uno=agree("Uno's C", "by hand", metrics.uno_c(five, guess, 3), 4.5 / 9.25),
+    hand_ratio=agree("Observed over expected", "by hand", ratio, 0.7 / 0.56),
 )
 
-# Scores of 1, 2 and 3 have variance 1, and Student's t on 2 degrees of freedom is 4.302653.
-checks.agree(
-    "hand_folds",
-    "Interval over three folds",
-    "by hand",
-    over_folds(np.array([1.0, 2, 3]), 0.5).high,
-    2 + 4.302653 * np.sqrt(1 / 3 + 1 / 2),
+# %% [markdown]
+# Four more small cases have known answers.
+#
+# - **Folds.** Scores of 1, 2 and 3 have variance 1, and Student's t on 2 degrees of freedom is 4.302653.
+# - **PCA.** Two uncorrelated columns have variances, and so weights, in the ratio 4 to 1.
+# - **The vote.** Two voters with AUCs of 1 and 0.75 beat a coin by margins in the ratio 2 to 1.
+# - **Sample size.** This answer comes from the tests of R's pmsampsize.
+
+# %%
+upper = intervals.over_folds(np.array([1.0, 2, 3]), test_to_train=0.5).high
+by_variance = selection.pca_weights(pd.DataFrame({"a": [2.0, 2, -2, -2], "b": [1.0, -1, 1, -1]}))
+votes = pd.DataFrame({"a": [1, 2, 3, 4], "b": [1, 3, 2, 4]})
+by_skill = ensemble.vote_weights(votes, case=np.array([0, 0, 1, 1]))
+needed = riley(lung.y, parameters=25, horizon=365, r_squared=0.051).shrinkage
+report(
+    "An interval, two sets of weights and a sample size.",
+    hand_folds=agree(
+        "Interval over three folds", "by hand", upper, 2 + 4.302653 * np.sqrt(1 / 3 + 1 / 2)
+    ),
+    hand_pca=agree("PCA weights", "by hand", by_variance[::-1], [25, 100]),
+    hand_vote=agree("Weights in the vote", "by hand", by_skill, [2 / 3, 1 / 3]),
+    riley=agree("Riley's size for 25 terms", "pmsampsize", needed, 4286),
 )
-# Two uncorrelated columns with variances in the ratio 4 to 1; two voters with AUCs of 1 and 0.75.
-checks.agree(
-    "hand_pca",
-    "PCA weights",
-    "by hand",
-    pca_weights(pd.DataFrame({"a": [2.0, 2, -2, -2], "b": [1.0, -1, 1, -1]}))[::-1],
-    [25, 100],
-)
-checks.agree(
-    "hand_vote",
-    "Weights in the vote",
-    "by hand",
-    vote_weights(pd.DataFrame({"a": [1, 2, 3, 4], "b": [1, 3, 2, 4]}), np.array([0, 0, 1, 1])),
-    [2 / 3, 1 / 3],
-)
-checks.agree(
-    "riley",
-    "Riley's size for 25 terms",
-    "pmsampsize",
-    riley(lung.y, 25, 365, r_squared=0.051).shrinkage,
-    4286,
-)
-checks.show("Against answers worked out by hand, and one from the tests of R's pmsampsize.")
 
 # %% [markdown]
 # ## Against simulated truth
@@ -577,149 +493,189 @@ checks.show("Against answers worked out by hand, and one from the tests of R's p
 # The truth comes from the simulator's formulas, or from a population of 50,000. A check fails if coverage falls more than four standard errors short.
 
 # %%
-TRUE_COEF, HORIZON = np.array([0.7, 0.4, 0.0]), 0.6
+TRUE_COEF, HORIZON = pd.Series({"a": 0.7, "b": 0.4, "noise": 0.0}), 0.6
 
 
-def simulate(n: int, draw: int) -> Cohort:
-    rng = np.random.default_rng(draw)
-    X = pd.DataFrame(rng.normal(size=(n, 3)), columns=["a", "b", "noise"])
-    happens, leaves = rng.exponential(np.exp(-X.to_numpy() @ TRUE_COEF)), rng.uniform(0, 2.5, n)
-    return Cohort(
-        X,
-        outcome(np.minimum(happens, leaves), happens <= leaves),
-        Source("Simulated", "simulated", "", n),
-    )
+def simulate(size: int, draw: int) -> su.Cohort:
+    generator = np.random.default_rng(draw)
+    X = pd.DataFrame(generator.normal(size=(size, 3)), columns=TRUE_COEF.index)
+    happens = generator.exponential(np.exp(-X @ TRUE_COEF))
+    leaves = generator.uniform(0, 2.5, size)
+    y = su.outcome(np.minimum(happens, leaves), happens <= leaves)
+    return su.Cohort(X, y, Source("Simulated", "simulated", "", size))
 
 
-def holds(estimate: Estimate, truth: float) -> bool:
-    return estimate.low <= truth <= estimate.high
-
-
-population = simulate(50_000, seed)
-true_risk = np.mean(1 - np.exp(-HORIZON * np.exp(population.X.to_numpy() @ TRUE_COEF)))
-models = {"all": HazardModel(), "one": HazardModel(encoder=Encoder(columns=["a"]))}
-
-# One fixed model, for the intervals on a test set.
-development = simulate(300, seed + 1)
-fixed_model = {"all": HazardModel().fit(development.X, development.y)}
-in_population = validate(fixed_model, development, population, [HORIZON], seed)
-in_population.draws = 2
-true_scores = {
-    name: in_population.estimate("all", name).value for name in ("harrell_c", "auc", "brier")
-}
-true_scores |= {
-    "slope": in_population.slope("all").value,
-    "ratio": in_population.observed_over_expected("all").value,
-}
+def true_risk(X: pd.DataFrame) -> float:
+    return np.mean(1 - np.exp(-HORIZON * np.exp(X @ TRUE_COEF)))
 
 
 # %%
-def one_simulation(draw: int) -> dict[str, bool]:
-    cohort, rng = simulate(300, draw), np.random.default_rng(draw + 1)
-    fitted = {
-        name: HazardModel(encoder=each.encoder).fit(cohort.X, cohort.y)
-        for name, each in models.items()
-    }
-    cox, band = (
-        fitted["all"].learner_,
-        predicted_curve(
-            fitted["all"], pd.DataFrame({"a": [1.0], "b": 0.0, "noise": 0.0}), [HORIZON]
-        ).band(),
-    )
-    true_c = {
-        name: harrell_c(population.y, each.predict(population.X)) for name, each in fitted.items()
-    }
-    folds = cross_validate(models, cohort, [HORIZON], folds=5, repeats=2, seed=draw)
-    tested = validate(fixed_model, development, cohort, [HORIZON], draw)
-    # The second predictor goes missing more often where the first is high.
-    gappy = cohort.with_column(
-        "b", cohort.X["b"].mask(rng.random(300) < 1 / (1 + np.exp(1 - cohort.X["a"])))
-    )
-    return {
-        "observed": holds(observed_risk(cohort.y, HORIZON), true_risk),
-        "coefficient": holds(around(cox.coef_[0], cox.se_[0]), TRUE_COEF[0]),
-        "bootstrap": holds(
-            around(cox.coef_[0], cox.bootstrap(100, draw)[:, 0].std(ddof=1)), TRUE_COEF[0]
-        ),
-        "curve": band[0][0] <= 1 - np.exp(-HORIZON * np.exp(TRUE_COEF[0])) <= band[1][0],
-        "imputed": holds(imputed_cox(gappy, 5, draw)["b"], TRUE_COEF[1]),
-        "folds": holds(folds.estimate("all", "harrell_c"), true_c["all"]),
-        "paired": holds(folds.difference("all", "one", "harrell_c"), true_c["all"] - true_c["one"]),
-        **{
-            name: holds(tested.estimate("all", name), true_scores[name])
-            for name in ("harrell_c", "auc", "brier")
-        },
-        "slope": holds(tested.slope("all"), true_scores["slope"]),
-        "ratio": holds(tested.observed_over_expected("all"), true_scores["ratio"]),
-    }
+population, draws = simulate(50_000, seed), seeds(seed, "coverage", simulations)
 
 
-hits = pd.DataFrame(parallel_map(one_simulation, seeds(seed, "coverage", simulations)))
-names = {
-    "observed": "Observed risk",
-    "coefficient": "Cox coefficient",
-    "bootstrap": "The same, by bootstrap",
-    "curve": "Band of a predicted curve",
-    "imputed": "Coefficient after multiple imputation",
-    "folds": "Cross-validated C",
-    "paired": "Cross-validated difference in C",
-    "harrell_c": "C on a test set",
-    "auc": "AUC on a test set",
-    "brier": "Brier score on a test set",
-    "slope": "Calibration slope",
-    "ratio": "Observed over expected",
-}
-for key, what in names.items():
-    checks.covers(key, what, hits[key])
-results["coverage"] = {"lowest": hits.mean().min(), "highest": hits.mean().max()}
+def holds(estimate: su.Estimate, truth: float) -> bool:
+    return estimate.low <= truth <= estimate.high
 
-rng = np.random.default_rng(seed)
-for size, draws in {30: rng.normal, 1000: rng.exponential}.items():
-    ranges = np.array([prediction_range(draws(size=size)) for _ in range(5000)])
-    fresh = draws(size=len(ranges))
-    checks.covers(
-        f"range_{size}",
-        f"A verdict's range, from {size:,} repeats",
-        (ranges[:, 0] <= fresh) & (fresh <= ranges[:, 1]),
-        0.99,
-    )
-checks.show("Simulated data. How often each interval held the truth.")
 
 # %% [markdown]
+# ### Risks and coefficients
+#
+# For the imputation, the second predictor goes missing more often where the first is high.
+
+
+# %%
+def one_fit(draw: int) -> dict[str, bool]:
+    cohort, person = simulate(300, draw), pd.DataFrame({"a": [1.0], "b": 0.0, "noise": 0.0})
+    fitted = su.Cox().fit(cohort.X, cohort.y)
+    coefficient, resampled = fitted.coef_["a"], fitted.bootstrap(100, draw)["a"]
+    [low], [high] = cox_checks.predicted_curve(fitted, person, [HORIZON]).band()
+    missing = np.random.default_rng(draw + 1).random(cohort.n) < expit(cohort.X["a"] - 1)
+    with_gaps = cohort.with_column("b", cohort.X["b"].mask(missing))
+    return {
+        "observed": holds(su.observed_risk(cohort.y, HORIZON), true_risk(population.X)),
+        "coefficient": holds(intervals.around(coefficient, fitted.se_["a"]), TRUE_COEF["a"]),
+        "bootstrap": holds(intervals.around(coefficient, resampled.std()), TRUE_COEF["a"]),
+        "curve": low <= true_risk(person) <= high,
+        "imputed": holds(imputation.imputed_cox(with_gaps, 5, draw)["b"], TRUE_COEF["b"]),
+    }
+
+
+# %%
+of_fits = pd.DataFrame(parallel_map(one_fit, draws))
+report(
+    "Simulated data. How often each interval from one cohort held the truth.",
+    observed=covers("Observed risk", of_fits["observed"]),
+    coefficient=covers("Cox coefficient", of_fits["coefficient"]),
+    bootstrap=covers("The same, by bootstrap", of_fits["bootstrap"]),
+    curve=covers("Band of a predicted curve", of_fits["curve"]),
+    imputed=covers("Coefficient after multiple imputation", of_fits["imputed"]),
+)
+
+# %% [markdown]
+# ### Cross-validation
+#
 # The cross-validated intervals are judged against the true C of the model fitted to the whole cohort, which is what a reader takes them to mean. They are approximate, and may be wider than they need be.
+
+
+# %%
+def one_cross_validation(draw: int) -> dict[str, bool]:
+    models = {"all": su.Cox(), "one": su.Cox(encoder=su.Encoder(columns=["a"]))}
+    cohort = simulate(300, draw)
+    scores = su.cross_validate(models, cohort, [HORIZON], folds=5, repeats=2, seed=draw)
+    true_c = {
+        name: model.fit(cohort.X, cohort.y).score(population.X, population.y)
+        for name, model in models.items()
+    }
+    gain = scores.difference("all", "one", "harrell_c")
+    return {
+        "folds": holds(scores.estimate("all", "harrell_c"), true_c["all"]),
+        "paired": holds(gain, true_c["all"] - true_c["one"]),
+    }
+
+
+# %%
+of_folds = pd.DataFrame(parallel_map(one_cross_validation, draws))
+report(
+    "Simulated data. How often each cross-validated interval held the truth.",
+    folds=covers("Cross-validated C", of_folds["folds"]),
+    paired=covers("Cross-validated difference in C", of_folds["paired"]),
+)
+
+# %% [markdown]
+# ### A test set
+#
+# One model is fitted once, and each simulated cohort tests it. Its true scores are those in the population.
+
+# %%
+development = simulate(300, seed + 1)
+fixed_model = su.fit_all({"cox": su.Cox()}, development)
+
+
+def scores_on(cohort: su.Cohort, draw: int, resamples: int = 200) -> dict[str, su.Estimate]:
+    tested = su.validate(fixed_model, development, cohort, [HORIZON], draw)
+    tested.draws = resamples
+    scores = {name: tested.estimate("cox", name) for name in ("harrell_c", "auc", "brier")}
+    return scores | {"slope": tested.slope("cox"), "ratio": tested.observed_over_expected("cox")}
+
+
+# %%
+true_scores = scores_on(population, seed, resamples=2)
+
+
+def one_test_set(draw: int) -> dict[str, bool]:
+    scores = scores_on(simulate(300, draw), draw)
+    return {name: holds(scores[name], truth.value) for name, truth in true_scores.items()}
+
+
+# %%
+of_tests = pd.DataFrame(parallel_map(one_test_set, draws))
+report(
+    "Simulated data. How often each interval from a test set held the truth.",
+    harrell_c=covers("C on a test set", of_tests["harrell_c"]),
+    auc=covers("AUC on a test set", of_tests["auc"]),
+    brier=covers("Brier score on a test set", of_tests["brier"]),
+    slope=covers("Calibration slope", of_tests["slope"]),
+    ratio=covers("Observed over expected", of_tests["ratio"]),
+)
+
+# %% [markdown]
+# ### A verdict's range
+#
+# A printed figure that depends on chance is graded against the range in which one more repeat should fall 99 times in 100.
+
+# %%
+generator, inside = np.random.default_rng(seed), {}
+for size, draw_from in {30: generator.normal, 1000: generator.exponential}.items():
+    low, high = np.transpose(
+        [intervals.prediction_range(draw_from(size=size)) for _ in range(5000)]
+    )
+    fresh = draw_from(size=5000)
+    inside[size] = (low <= fresh) & (fresh <= high)
+report(
+    "Simulated data. How often the range held one more repeat.",
+    range_30=covers("A verdict's range, from 30 repeats", inside[30], claimed=0.99),
+    range_1000=covers("A verdict's range, from 1,000 repeats", inside[1000], claimed=0.99),
+)
+
+# %% [markdown]
+# ### Optimism
 #
 # Last, the correction for {term}`optimism`. We fit ten predictors that are pure noise, so that the true C is one half.
 
 
 # %%
-def corrected_on_noise(draw: int) -> Optimism:
-    cohort = replace(
-        simulate(100, draw),
-        X=pd.DataFrame(np.random.default_rng(draw + 1).normal(size=(100, 10))).add_prefix("x"),
-    )
-    return optimism(HazardModel(), cohort, 30, draw)
+def optimism_on_noise(draw: int) -> tuple[float, float, float]:
+    noise = pd.DataFrame(np.random.default_rng(draw + 1).normal(size=(100, 10))).add_prefix("x")
+    return su.optimism(su.Cox(), replace(simulate(100, draw), X=noise), draws=30, seed=draw)
 
 
-on_noise = pd.DataFrame(
-    parallel_map(corrected_on_noise, seeds(seed, "optimism", simulations // 5))
-).mean()
-results["optimism"] = on_noise
-checks.agree(
-    "optimism",
-    "Corrected C on noise",
-    "the truth",
-    on_noise["corrected"],
-    0.5,
-    (on_noise["apparent"] - 0.5) / 2,
+runs = parallel_map(optimism_on_noise, seeds(seed, "optimism", simulations // 5))
+results["optimism"] = on_noise = pd.DataFrame(runs).mean()
+
+# %%
+apparent, corrected = on_noise["apparent"], on_noise["corrected"]
+report(
+    "Simulated data. The correction must remove at least half of the optimism.",
+    optimism=agree("Corrected C on noise", "the truth", corrected, 0.5, (apparent - 0.5) / 2),
 )
-checks.show("Simulated data. The correction must remove at least half of the optimism.")
+su.say(
+    f"The apparent C averages {number(apparent, 3)}, and the corrected one {number(corrected, 3)}."
+)
 
 # %% [markdown]
-# The apparent C averages {{ num("optimism.apparent", 3) }}, and the corrected one {{ num("optimism.corrected", 3) }}. The bootstrap removes only part of the optimism when a model is this overfitted, which is why the book's verdicts rest on cross-validation.
-#
-# ## Record
-#
-# {% include "record.md" %}
+# The bootstrap tends to remove only part of the optimism when a model is this overfitted, which is why the book's verdicts rest on cross-validation.
+
+# %% [markdown] tags=["summary"]
+# ## In short
+
+# %% tags=["summary"]
+covered = pd.concat([of_fits, of_folds, of_tests], axis="columns").mean()
+results["coverage"] = {"lowest": covered.min(), "highest": covered.max()}
+results["checks.count"] = len(passed)
+su.say(
+    f"All {len(passed)} checks pass. They ran when this page was built, and a single disagreement would have stopped the build.",
+    f"Our 95% intervals covered the simulated truth in {percent(covered.min(), 1)} to {percent(covered.max(), 1)} of runs.",
+)
 
 # %%
 results.publish()

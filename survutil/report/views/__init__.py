@@ -1,6 +1,7 @@
 """How each kind of value from `evaluation` is tabled, drawn, put in words and recorded."""
 
 from survutil.report.views import (
+    agreement,
     attribution,
     calibration,
     cohort,
@@ -14,6 +15,7 @@ from survutil.report.views import (
 from survutil.report.views.forms import exhibits, recorded, sentences
 
 __all__ = [
+    "agreement",
     "attribution",
     "calibration",
     "cohort",
