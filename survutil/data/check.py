@@ -16,11 +16,18 @@ from survutil.data.reading.assembly import assemble
 from survutil.data.reading.column import CellError, Column
 from survutil.data.reading.dates import read_dates
 from survutil.data.reading.files import file_hash, read_table
+from survutil.data.reading.follow_up import DAYS
 from survutil.data.reading.numbers import FEW
-from survutil.data.reading.predictors import column_type, numbers_by_row, suspect_code
+from survutil.data.reading.predictors import column_type, numbers_by_row, suspect_code, top_code
 from survutil.data.reading.request import Request
-from survutil.data.reading.table import TextTable
-from survutil.data.reading.words import listing, positions, printable
+from survutil.data.reading.table import TextTable, Wanted
+from survutil.data.reading.words import Names, listing, printable
+from survutil.data.registries import recognise
+from survutil.errors import InputError
+
+MOST_LISTED = 500
+"""Later columns are described only if they are named."""
+_NOT_OPTIONS = ("time", "event", "event_value", "predictors")
 
 
 @dataclass
@@ -48,28 +55,32 @@ def check_file(
 
     The text form is a parameter file as a whole: the description stands in its comments.
     """
-    options, names = Reading.of(reading), as_list(predictors)
-    named = [time, event, options.start, options.end, options.id, *names]
-    named += [*options.categorical, *options.reference]
-    wanted = [str(name) for name in named if name is not None]
-    table = read_table(path, wanted, options, every_column=True)
-    source = Source(Path(path).name, "user", file_hash(path), len(table.frame))
-    cohort, binary = None, time is None and not (options.start or options.end)
+    options = Reading.of(reading)
+    named = [time, event, options.start, options.end, options.event_time]
+    wanted = [*map(str, filter(None, named)), *as_list(predictors), *options.columns]
+    table = read_table(path, Wanted(wanted, every_column=True), options)
+    source = Source(Path(path).name, "user", file_hash(path), len(table))
+    given = {"time": time, "event": event, "event_value": event_value, "predictors": predictors}
+    given |= {name: as_list(given[name]) for name in ("event_value", "predictors")}
+    parameters = {name: value for name, value in given.items() if value}
+    parameters |= options.model_dump(exclude_defaults=True)
+    outcome: dict[str, Any] = {"notes": list(table.notes)}
     if event is not None:
-        request = Request.of(time, event, event_value, names, options, binary=binary)
-        cohort = assemble(table, source, request)
-    columns = [_describe(table, at, options) for at in range(len(table.header))]
-    given = {"time": time, "event": event, "event_value": as_list(event_value), "predictors": names}
-    parameters = {
-        "data": str(Path(path).expanduser().absolute()),
-        **{name: value for name, value in given.items() if value},
-        **options.model_dump(exclude_defaults=True),
-    }
+        outcome = _outcome(_read(table, source, parameters))
+        if (unit := (outcome["follow_up"] or {}).get("unit")) in DAYS:
+            parameters.setdefault("time_unit", unit)
+    elif not any(named) and (known := recognise(table)):
+        parameters = known[1] | parameters
+        outcome = _proposed(table, source, parameters, known[0])
+    listed = {*range(min(len(table.header), MOST_LISTED)), *map(table.header.position, wanted)}
+    columns = [_describe(table, at, options) for at in sorted(listed)]
+    parameters = {"data": str(Path(path).expanduser().absolute()), **parameters}
     report = {
         "name": source.name,
         "sha256": source.sha256,
         "rows": source.rows,
-        **({"notes": list(table.notes)} if cohort is None else _outcome(cohort)),
+        **outcome,
+        "unlisted_columns": len(table.header) - len(columns),
         "columns": [vars(column) for column in columns],
         "parameters": parameters,
     }
@@ -78,11 +89,32 @@ def check_file(
     return _as_parameter_file(report, columns)
 
 
+def _read(table: TextTable, source: Source, parameters: Mapping[str, Any]) -> Cohort:
+    options = dict(parameters)
+    time, event, value, names = (options.pop(name, None) for name in _NOT_OPTIONS)
+    binary = not any(name in parameters for name in ("time", "start", "end", "event_time"))
+    return assemble(table, source, Request.of(time, event, value, names, options, binary=binary))
+
+
+def _proposed(
+    table: TextTable, source: Source, parameters: Mapping[str, Any], registry: str
+) -> dict[str, Any]:
+    """The outcome under parameters that nobody asked for, whose faults do not stop the listing."""
+    note = f"The parameters below are the usual ones for a table from {registry}. Check them."
+    try:
+        outcome = _outcome(_read(table, source, parameters))
+    except InputError as error:
+        fault = error.summary if isinstance(error, CellError) else str(error)
+        outcome = {"notes": [*table.notes, f"! The outcome cannot be read yet. {fault}"]}
+    return outcome | {"notes": [*outcome["notes"], note]}
+
+
 def _outcome(cohort: Cohort) -> dict[str, Any]:
     time = cohort.y["time"]
     follow_up = {"unit": cohort.time_unit, "median": np.median(time), "longest": time.max()}
     return {
         "n": cohort.n,
+        "patients": cohort.patients,
         "events": cohort.events,
         "competing_events": int(cohort.y["competing"].sum()),
         "follow_up": None if np.isnan(time).all() else follow_up,
@@ -97,7 +129,8 @@ def _describe(table: TextTable, at: int, reading: Reading) -> Described:
     described = Described(column.name, kind, int(column.missing.sum()))
     try:
         if kind == "number":
-            described.problems += suspect_code(column.name, numbers_by_row(column))
+            numbers = numbers_by_row(column)
+            described.problems += [*suspect_code(column.name, numbers), *top_code(column, numbers)]
         elif kind == "date":
             read_dates([column], reading.date_order)
     except CellError as error:
@@ -117,8 +150,10 @@ def _describe(table: TextTable, at: int, reading: Reading) -> Described:
 
 def _as_parameter_file(report: dict[str, Any], columns: list[Described]) -> str:
     parameters = report["parameters"]
-    lines = [f"{report['name']}: {report['rows']:,} rows, {len(columns)} columns", ""]
-    lines += [*_column_lines(columns), "", *_outcome_lines(report), *report["notes"]]
+    unlisted = report["unlisted_columns"]
+    lines = [f"{report['name']}: {report['rows']:,} rows, {len(columns) + unlisted:,} columns", ""]
+    lines += [*_column_lines(columns), *([f"... and {unlisted:,} more"] if unlisted else [])]
+    lines += ["", *_outcome_lines(report), *report["notes"]]
     comments = [f"# {printable(line)}".rstrip() for line in lines]
     return "\n".join(
         [
@@ -135,7 +170,7 @@ def _column_lines(columns: list[Described]) -> list[str]:
     width = min(max((len(column.name) for column in columns), default=0), 56)
     lines = [f"{'Column':{max(width, 6)}}  {'Type':8}  {'Missing':>9}  Levels (rows)"]
     for column in columns:
-        counts = [f"{level} ({count:,})" for level, count in (column.levels or {}).items()]
+        counts = [f"{level[:80]} ({count:,})" for level, count in (column.levels or {}).items()]
         lines.append(
             f"{column.name:{max(width, 6)}}  {column.type:8}  {column.missing:9,}  "
             + listing(counts, 20)
@@ -146,10 +181,12 @@ def _column_lines(columns: list[Described]) -> list[str]:
 
 def _outcome_lines(report: dict[str, Any]) -> list[str]:
     if "n" not in report:
-        return ["Give `time` and `event` to see how the outcome is read."]
+        hint = "Give `time` and `event` to see how the outcome is read."
+        return [] if "event" in report["parameters"] else [hint]
     competing = report["competing_events"]
+    rows = f" in {report['n']:,} rows" if report["n"] > report["patients"] else ""
     lines = [
-        f"{report['n']:,} patients, {report['events']:,} events"
+        f"{report['patients']:,} patients{rows}, {report['events']:,} events"
         + (f", {competing:,} competing events." if competing else ".")
     ]
     if times := report["follow_up"]:
@@ -176,11 +213,11 @@ def _still_to_fill(parameters: dict[str, Any], columns: list[Described]) -> list
     lines = [f"{name}:  # {hint}" for name, hint in hints.items() if name not in done]
     if "predictors" in done:
         return lines
-    named = [parameters.get(name) for name in ("time", "event", "id")]
+    named = [parameters.get(name) for name in ("time", "event", "event_time", "id")]
     used = {
         columns[at].name
         for name in [*filter(None, named), *parameters.get("competing", [])]
-        for at in positions(str(name), [column.name for column in columns])
+        for at in Names(column.name for column in columns).positions(str(name))
     }
     usable = [c.name for c in columns if c.type in ("number", "category") and c.name not in used]
     items = [f"  - {printable(json.dumps(name, ensure_ascii=False))}" for name in usable]

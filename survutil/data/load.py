@@ -243,10 +243,11 @@ def _load(
     wanted = request.wanted
     if isinstance(data, pd.DataFrame):
         table = from_frame(data, wanted)
-        source = Source("A data frame", "user", fingerprint(table.frame), len(data))
+        used = data.iloc[:, wanted.among([str(name) for name in data])]
+        source = Source("A data frame", "user", fingerprint(used), len(data))
         return assemble(table, source, request, like)
-    table = read_table(data, wanted.required, request.reading, optional=wanted.optional)
-    source = Source(Path(data).name, "user", file_hash(data), len(table.frame))
+    table = read_table(data, wanted, request.reading)
+    source = Source(Path(data).name, "user", file_hash(data), len(table))
     return assemble(table, source, request, like)
 
 
@@ -305,7 +306,7 @@ def _is_default(asked: str | None, default: str | None) -> bool:
 
 def _options(dataset: Dataset, asked: _Asked, own_event: bool) -> Reading:
     """The dataset's options, under those that were changed from their defaults."""
-    of_the_event = () if own_event else ("competing", "censored", "blank_event")
+    of_the_event = () if own_event else ("competing", "censored", "blank_event", "event_time")
     own = {name: value for name, value in dataset.reading.items() if name not in of_the_event}
     if asked.event_value is not None:
         now_events = as_list(asked.event_value)

@@ -43,7 +43,7 @@ def read_predictors(
 ) -> NewPatients:
     """Read each column as the values that the model knows for it."""
     options = Reading.of(reading)
-    table = read_table(path, [*columns, *filter(None, [options.id])], options)
+    table = read_table(path, [*columns, *filter(None, [options.patient])], options)
     X, unknown, texts = {}, {}, {}
     for name, known in columns.items():
         column = Column.of(table, name, options)
@@ -51,8 +51,8 @@ def read_predictors(
         unknown[name] = pd.isna(X[name]) & ~column.missing
         if unknown[name].any():
             texts[name] = column.values.take(pd.unique(column.codes[unknown[name]])).to_pylist()
-    ids = Column.as_written(table, options.id, options).text() if options.id else None
-    lines = table.frame.index.to_numpy()
+    ids = Column.as_written(table, options.patient, options).text() if options.patient else None
+    lines = table.lines
     return NewPatients(pd.DataFrame(X), pd.DataFrame(unknown), texts, lines, ids, table.notes)
 
 

@@ -2,10 +2,11 @@
 
 import io
 from collections.abc import Iterable, Mapping
+from datetime import date
 from difflib import get_close_matches
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from survutil.errors import InputError
 from survutil.lists import split_list
@@ -21,7 +22,12 @@ def as_list(value: Any) -> list[str]:
     if isinstance(value, str):
         value = split_list(value)
     items = value if isinstance(value, Iterable) else [value]
-    return [str(item).strip() for item in items]
+    return [str(_bracketed(item)).strip() for item in items]
+
+
+def _bracketed(value: Any) -> Any:
+    """YAML takes the item `[Not Available]` for a list."""
+    return f"[{', '.join(map(str, value))}]" if isinstance(value, list) else value
 
 
 class Reading(BaseModel):
@@ -43,11 +49,20 @@ class Reading(BaseModel):
     skip_lines: list[int] = Field(
         [], description="Numbers of lines that are not patients, such as units or totals."
     )
-    missing: list[str] = Field(
+    missing: list[Annotated[str, BeforeValidator(_bracketed)]] = Field(
         [], description="Further values that mean missing: `unknown`, or `age=999` for one column."
     )
     start: str | None = Field(None, description="Column with the date that follow-up starts.")
     end: str | None = Field(None, description="Column with the date that follow-up ends.")
+    event_time: str | None = Field(
+        None, description="Column with the time or date of the event, if that is kept apart."
+    )
+    closing_date: str | None = Field(
+        None, description="The date, as YYYY-MM-DD, that ends follow-up where there is no end date."
+    )
+    missing_time: Literal["exclude"] | None = Field(
+        None, description="Leave out those with no time, even if most of them share an outcome."
+    )
     time_unit: Literal["days", "weeks", "months", "years"] | None = Field(
         None, description="The unit of `time`, or the unit to turn `start` and `end` into."
     )
@@ -62,8 +77,49 @@ class Reading(BaseModel):
     )
     categorical: list[str] = Field([], description="Predictors whose numbers are codes.")
     reference: dict[str, str] = Field({}, description="The reference level of a category.")
-    id: str | None = Field(None, description="Patient identifier; keeps a patient in one fold.")
+    id: str | None = Field(
+        None, description="Column that identifies a patient, or `none` if no patient is repeated."
+    )
+    repeated: Literal["first", "clustered"] | None = Field(
+        None, description="Where a patient's rows disagree: keep the first, or all as a cluster."
+    )
+    where: dict[str, list[str] | dict[Literal["min", "max"], str]] = Field(
+        {}, description="Keep patients by level or range: `{trt: [1, 2], age: {min: 18}}`."
+    )
     min_cell: int = Field(5, ge=1, description="Smaller counts in your data are hidden.")
+
+    @property
+    def patient(self) -> str | None:
+        """The column that identifies a patient, if there is one."""
+        return None if (self.id or "").casefold() == "none" else self.id
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the options name, apart from those of the outcome."""
+        return [*filter(None, [self.patient]), *self.categorical, *self.reference, *self.where]
+
+    @field_validator("where", mode="before")
+    @classmethod
+    def _conditions(cls, value: Any) -> Any:
+        if not isinstance(value, Mapping):
+            return value
+        conditions: dict[str, Any] = {}
+        for name, each in value.items():
+            if not isinstance(each, Mapping):
+                conditions[name] = as_list([each] if isinstance(each, str) else each)
+            elif set(each) <= {"min", "max"}:
+                conditions[name] = {side: str(bound) for side, bound in each.items()}
+            if not conditions.get(name):
+                raise ValueError(f"give {name} a list of levels, or a range with min or max")
+        return conditions
+
+    @field_validator("closing_date", mode="before")
+    @classmethod
+    def _a_date(cls, value: Any) -> str | None:
+        try:
+            return value and str(date.fromisoformat(str(value).removesuffix(" 00:00:00")))
+        except ValueError:
+            raise ValueError("write it as YYYY-MM-DD, such as 2020-12-31") from None
 
     @field_validator("skip_lines", "missing", "competing", "censored", "categorical", mode="before")
     @classmethod

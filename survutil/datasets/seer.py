@@ -57,7 +57,8 @@ def read_seer(
         reading={
             "time_unit": "months",
             "competing": [] if endpoint == "any" else ["of_other_cause"],
-            "id": "patient" if "patient" in men else None,
+            "id": "patient" if "patient" in men else "none",
+            "repeated": "clustered" if "patient" in men else None,
             "min_cell": options.min_cell,
         },
         extra=["has_ajcc7"],

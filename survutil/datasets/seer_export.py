@@ -1,7 +1,5 @@
 """Open a SEER*Stat case listing, with or without its dictionary, and gather what is wrong."""
 
-import configparser
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -10,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from survutil.data.options import Reading
+from survutil.data.reading.dictionary import seer_dictionary
 from survutil.data.reading.files import read_table
+from survutil.data.reading.table import as_text
 from survutil.data.reading.words import listing, quote
 from survutil.datasets.seer_labels import COLUMNS, Variable
-from survutil.datasets.store import seer_dictionary
 from survutil.errors import InputError
 
 _MOST_LABELS = 100
@@ -31,11 +30,11 @@ class Export:
 
     @classmethod
     def read(cls, path: Path, reading: Reading) -> Self:
-        if path.suffix.lower() == ".dic":
-            raise InputError(f"{path.name} is the dictionary. Name the data file beside it.")
-        names = _names_in_dictionary(seer_dictionary(path), reading.encoding)
-        table = read_table(path, (), reading, header=names)
-        frame = table.frame.apply(lambda cells: cells.astype("string[pyarrow]").fillna(""))
+        table = read_table(path, (), reading)
+        columns = [pd.arrays.ArrowStringArray(as_text(cells)) for cells in table.cells.columns]
+        frame = pd.DataFrame(dict(enumerate(columns)), table.lines).set_axis(
+            [*table.header], axis=1
+        )
         export = cls(path.name, frame, table.index, tuple(table.notes))
         if not any(map(export.has, COLUMNS.values())):
             raise InputError(
@@ -80,21 +79,3 @@ class Export:
         if self.faults:
             heading = f"{self.name} cannot be read as a SEER*Stat export."
             raise InputError("\n- ".join([heading, *self.faults]))
-
-
-def _names_in_dictionary(path: Path, encoding: str) -> list[str] | None:
-    """The column names, if there is a dictionary and it says that the data file has none."""
-    if not path.is_file():
-        return None
-    dictionary = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
-    try:
-        dictionary.read_string(path.read_text(encoding, errors="replace").removeprefix("\ufeff"))
-        if dictionary.getboolean("Export Options", "Variable names included", fallback=False):
-            return None
-        variables = dictionary.items("Variables")
-    except (configparser.Error, ValueError):
-        raise InputError(f"{path.name} is not a SEER*Stat dictionary with [Variables].") from None
-    names = {
-        int(m[1]): name for key, name in variables if (m := re.fullmatch(r"var(\d+)name", key))
-    }
-    return [names[number] for number in sorted(names)]

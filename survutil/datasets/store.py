@@ -35,9 +35,3 @@ def nhanes_files() -> list[Path]:
 def fetched_files() -> list[Path]:
     """The known downloads that are present, in a fixed order."""
     return [path for path in (workbook_file(), *nhanes_files()) if path.is_file()]
-
-
-def seer_dictionary(export: Path) -> Path:
-    """Where SEER*Stat puts an export's dictionary, which is as much an input as the export."""
-    unzipped = export.with_suffix("") if export.suffix.lower() == ".gz" else export
-    return unzipped.parent / f"{unzipped.stem}.dic"

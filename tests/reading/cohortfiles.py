@@ -44,10 +44,10 @@ def with_cell(frame, column, row, value):
     return changed
 
 
-def assert_holds(cohort, frame):
+def assert_holds(cohort, frame, rows=None):
     """The cohort has exactly the patients of a frame made by `simulated`."""
     expected = frame.sort_values(["time", "event", *PREDICTORS], ignore_index=True)
-    assert cohort.source.rows == len(frame)
+    assert cohort.source.rows == (rows or len(frame))
     assert cohort.y["time"].tolist() == expected["time"].tolist()
     assert cohort.y["event"].tolist() == (expected["event"] == 1).tolist()
     expected = expected[PREDICTORS].astype({"age": float})

@@ -188,7 +188,7 @@ def test_rare_levels_are_pooled_and_never_named(tmp_path):
 def test_repeated_ids_make_groups_and_count_as_one_patient(tmp_path):
     frame = with_cell(FRAME, "id", list(range(6)), "Twice")
     frame = with_cell(with_cell(frame, "stage", list(range(6)), "His own"), "id", [8, 9], "")
-    cohort = read(save(tmp_path, frame), id="ID")
+    cohort = read(save(tmp_path, frame), id="ID", repeated="clustered")
     assert sorted(np.bincount(cohort.groups)) == [1] * 54 + [6]
     assert len(set(cohort.groups[cohort.X["stage"] == POOL])) == 1
     assert "repeated for fewer than 5 patients" in cohort.notes[0]

@@ -130,7 +130,7 @@ def test_new_patients_are_read_row_for_row(tmp_path):
     expected = {
         "age": [61.5, np.nan, 70],
         "sex": pd.Categorical(["Male", None, None], columns["sex"]),
-        "stage": pd.Categorical([POOL, "T1", "T1"], columns["stage"]),
+        "stage": pd.Categorical([None, "T1", "T1"], columns["stage"]),
     }
     pd.testing.assert_frame_equal(new.X, pd.DataFrame(expected))
     assert np.argwhere(new.unknown).tolist() == [[0, 2], [2, 1]]

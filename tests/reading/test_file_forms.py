@@ -13,9 +13,7 @@ import pyreadstat
 import pytest
 from cohortfiles import assert_holds, read, save, simulated, with_cell
 
-from survutil.data.options import Reading
 from survutil.data.reading import limits
-from survutil.data.reading.files import read_table
 from survutil.errors import InputError
 
 FRAME = simulated()
@@ -239,11 +237,3 @@ def test_line_numbers_count_every_line_of_the_file(tmp_path):
     frame = with_cell(with_cell(FRAME, "id", 0, "two\nlines"), "age", 2, "old")
     with pytest.raises(InputError, match='"old" on line 7'):
         read(save(tmp_path, "A title\n\n" + frame.to_csv(index=False)))
-
-
-def test_the_text_table_keeps_na_and_takes_a_header(tmp_path):
-    table = read_table(save(tmp_path, "007\tNA\n\n8\t\n"), (), Reading(), header=["id", "stage"])
-    assert table.frame.to_dict("index") == {
-        1: {"id": "007", "stage": "NA"},
-        3: {"id": "8", "stage": ""},
-    }

@@ -127,6 +127,7 @@ def test_row_order_changes_nothing_even_with_ties_and_repeats(folder, order):
     frame = simulated().assign(time=[1, 2] * 30, id=[f"P{row % 50}" for row in range(60)])
     frame.loc[:14, "sex"] = frame["sex"].str.upper()
     asked = {"id": "id", "predictors": ["sex", "stage"], "extra": ["weight, kg"]}
+    asked["repeated"] = "clustered"
     first, second = (read(save(folder, rows), **asked) for rows in (frame, frame.iloc[order]))
     assert first.X.set_axis(second.X.index).equals(second.X)
     assert first.extra.set_axis(second.X.index).equals(second.extra)

@@ -24,7 +24,7 @@ def study(tmp_path):
     frame.to_csv(tmp_path / "all.csv", index=False)
     columns = {"time": "t", "event": "e", "event_value": None, "predictors": ["x"]}
     return lambda reading=(), **design: load_study(
-        tmp_path / "all.csv", [], [], columns, dict(reading), **design
+        tmp_path / "all.csv", [], [], columns, {"id": "none", **dict(reading)}, **design
     )
 
 
@@ -44,7 +44,9 @@ def test_rows_are_held_out_by_centre_or_date(study, design, held_out):
 
 
 def test_a_patient_is_never_on_both_sides(study):
-    development, validation, _ = study({"id": "patient"}, validate_by="centre")
+    development, validation, _ = study(
+        {"id": "patient", "repeated": "clustered"}, validate_by="centre"
+    )
     assert not set(development.groups) & set(validation.groups)
 
 

@@ -11,13 +11,23 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from survutil.data.options import Reading
-from survutil.data.reading.table import TextTable, as_text
-from survutil.data.reading.words import fold, level_key, listing, name_key, position, quote, tidy
+from survutil.data.reading.table import TextTable, as_cells, as_text
+from survutil.data.reading.words import (
+    find_value,
+    fold,
+    level_key,
+    listing,
+    name_key,
+    quote,
+    tidy,
+)
 from survutil.errors import InputError
 
 NA = [
     *("na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null"),
     *("(null)", "#null!", "\\n", "missing", ".", "..", "?", "--", "---", "–", "—"),
+    *("'--", "not reported", "blank(s)", "[not available]", "[not applicable]", "[unknown]"),
+    *("[not evaluated]", "[not reported]", "[discrepancy]", "[pending]", "[completed]"),
 ]
 
 
@@ -56,16 +66,15 @@ class Column:
         cls, table: TextTable, name: str, reading: Reading, at: int | None = None
     ) -> Self:
         """The column with only its blanks as missing."""
-        at = position(name, table.header) if at is None else at
-        cells = pa.chunked_array(pa.array(table.frame.iloc[:, at].array)).combine_chunks()
-        encoded = cells.dictionary_encode()
-        is_text = pa.types.is_large_string(cells.type)
+        at = table.header.position(name) if at is None else at
+        distinct, codes = _distinct(table.cells.column(at))
+        is_text = pa.types.is_large_string(distinct.type)
         column = cls(
             name=name,
-            values=encoded.dictionary if is_text else as_text(encoded.dictionary),
-            stored=None if is_text else encoded.dictionary.to_numpy(zero_copy_only=False),
-            codes=encoded.indices.fill_null(-1).to_numpy(),
-            lines=table.frame.index.to_numpy(),
+            values=distinct if is_text else as_text(distinct),
+            stored=None if is_text else distinct.to_numpy(zero_copy_only=False),
+            codes=codes,
+            lines=table.moved.get(at, table.lines),
             place=table.place,
             decimal=reading.decimal,
             usual_decimal=table.decimal,
@@ -86,10 +95,7 @@ class Column:
 
     def without_declared(self, reading: Reading) -> Self:
         """The column with the values named in `missing` as missing too."""
-        keys = set()
-        for entry in reading.missing:
-            owner, _, value = entry.rpartition("=")
-            keys.add(level_key(value if name_key(owner) == name_key(self.name) else entry))
+        keys = declared_missing(self.name, reading)
         if not keys:
             return self
         keys |= {code for code, label in self.labels.items() if level_key(label) in keys}
@@ -107,6 +113,21 @@ class Column:
         codes = self.spread(np.where(dropped, -1, np.cumsum(~dropped) - 1), -1)
         stored = None if self.stored is None else self.stored[~dropped]
         return replace(self, values=self.values.filter(~dropped), stored=stored, codes=codes)
+
+    def only(self, rows: np.ndarray) -> Self:
+        """The column with every row but those marked as missing."""
+        return replace(self, codes=np.where(rows, self.codes, -1))
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """For each distinct value, the key that it shares with other spellings of its level."""
+        return [level_key(value) for value in self.values.to_pylist()]
+
+    def find(self, typed: str) -> str | None:
+        """The key of the value that a parameter means, by itself or by its label."""
+        codes = {level_key(label): level_key(code) for code, label in self.labels.items()}
+        code = codes.get(find_value(typed, codes) or "")
+        return find_value(typed, self.keys) or (code if code in self.keys else None)
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -154,6 +175,29 @@ class Column:
         )
         error.summary = f"It {problem}: {listing(places + more)}. {remedy}".strip()
         return error
+
+
+def _distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    """The distinct values, and each row's position among them or -1."""
+    whole = cells.combine_chunks()
+    if not pa.types.is_dictionary(whole.type):
+        encoded = whole.dictionary_encode()
+        return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
+    used = whole.indices.dictionary_encode()
+    values, codes = _distinct(pa.chunked_array([as_cells(whole.dictionary.take(used.dictionary))]))
+    return values, np.append(codes, -1)[used.indices.fill_null(-1).to_numpy()]
+
+
+def declared_missing(name: str, reading: Reading) -> set[str]:
+    """The keys of the values that `missing` lists for a column.
+
+    A value counts in square brackets too, since the command line takes those for a list.
+    """
+    values = []
+    for entry in reading.missing:
+        owner, _, value = entry.rpartition("=")
+        values.append(value if name_key(owner) == name_key(name) else entry)
+    return {level_key(form) for value in values for form in (value, f"[{value}]")}
 
 
 def matches(values: pa.Array, pattern: str) -> np.ndarray:

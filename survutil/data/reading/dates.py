@@ -10,14 +10,11 @@ import pyarrow.compute as pc
 
 from survutil.data.reading.column import Column, matches
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH, _GAP = f"(?:{'|'.join(_MONTHS)})[a-z]*", "[-/., 年月년월]+"
+_MONTH, _GAP = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", "[-/., 年月년월]+"
 _DATE = (
-    rf"(?P<first>[0-9]{{1,4}}|{_MONTH})(?:st|nd|rd|th)?{_GAP}"
-    rf"(?P<second>[0-9]{{1,2}}|{_MONTH})(?:st|nd|rd|th)?{_GAP}(?P<third>[0-9]{{1,4}})[.日일]?"
-    r"(?:[ t,:]+(?P<hour>[0-9]{1,2}):(?P<minute>[0-5][0-9])"
-    r"(?::(?P<seconds>[0-5][0-9])(?:\.[0-9]+)?)?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|[+-][0-9]{2}:?[0-9]{2})?)?"
+    rf"^([0-9]{{1,4}}|{_MONTH})[a-z]*{_GAP}([0-9]{{1,2}}|{_MONTH})[a-z]*{_GAP}([0-9]{{1,4}})[.日일]?"
+    r"(?:[ t,:]+([0-9]{1,2}:[0-5][0-9])(:[0-5][0-9])?(?:\.[0-9]+)?"
+    r" ?([ap]m)? ?(?:z|utc|[+-][0-9]{2}:?[0-9]{2})?)?$"
 )
 _RUN_TOGETHER = {
     r"^((?:19|20)[0-9]{2})([01][0-9])([0-3][0-9])$": r"\1-\2-\3",
@@ -25,11 +22,19 @@ _RUN_TOGETHER = {
 }
 _SERIAL = r"[3-5][0-9]{4}(?:\.[0-9]+)?"
 """A spreadsheet's day number, for 1982 to 2064. SAS's and Stata's day numbers lie below these."""
-_YEAR_MONTH_DAY = {"day-first": (2, 1, 0), "month-first": (2, 0, 1), "year-first": (0, 1, 2)}
+_SETTLED = ["%Y-%m-%d", "%Y-%b-%d", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y", "%b-%d-%y"]
+_ORDERS = {
+    "day-first": ["%d-%m-%Y", "%d-%m-%y"],
+    "month-first": ["%m-%d-%Y", "%m-%d-%y"],
+    "year-first": ["%y-%m-%d"],
+}
+_CLOCKS = ["%H:%M", "%H:%M:%S", "%I:%M%p", "%I:%M:%S%p"]
 NO_DATE = np.datetime64("NaT", "ns")
 
 
 def is_dates(column: Column) -> bool:
+    if column.stored_as("M") is not None:
+        return True
     dated = matches(_spaced(column), _DATE) & ~column.matches("[0-9.]{1,6}|[0-9]+")
     return 2 * column.counts[dated].sum() > column.counts.sum()
 
@@ -61,21 +66,23 @@ class _Dates:
     @classmethod
     def parse(cls, column: Column) -> "_Dates":
         if (stored := column.stored_as("M")) is not None:
-            dates = dict.fromkeys(_YEAR_MONTH_DAY, _within_range(stored))
+            dates = dict.fromkeys(_ORDERS, _within_range(stored))
             return cls(column, dates, np.zeros(len(stored), bool))
-        found = pc.extract_regex(_spaced(column), f"^{_DATE}$")
-        text = dict(zip(found.type.names, found.flatten(), strict=True))
-        parts = [text[name].fill_null("") for name in ("first", "second", "third")]
-        own = np.select(
-            [matches(parts[0], "[0-9]{4}"), matches(parts[0], _MONTH), matches(parts[1], _MONTH)],
-            ["year-first", "month-first", "day-first"],
-            "",
-        )
-        open_ = (own == "") & matches(parts[0], "[0-9]+")
-        clock = _clock(text)
-        read = {order: _calendar(parts, order) + clock for order in _YEAR_MONTH_DAY}
-        fixed = np.select([own == order for order in read], list(read.values()), _serials(column))
-        return cls(column, {order: np.where(open_, read[order], fixed) for order in read}, open_)
+        text = _spaced(column)
+        text = pc.if_else(matches(text, _DATE), text, "")
+        day, hour = (pc.replace_substring_regex(text, _DATE, to) for to in (r"\1-\2-\3", r"\4\5\6"))
+        clock = _parsed(hour, _CLOCKS) - np.datetime64("1900-01-01")
+        clock[np.isnat(clock)] = 0
+        settled = np.fmin(_parsed(day, _SETTLED) + clock, _serials(column))
+        under = {order: np.fmin(settled, _parsed(day, _ORDERS[order]) + clock) for order in _ORDERS}
+        return cls(column, under, matches(day, "[0-9]{1,2}-[0-9]+-[0-9]+"))
+
+
+def _parsed(text: pa.Array, formats: Sequence[str]) -> np.ndarray:
+    """Each value under whichever of the formats it has, and otherwise NaT."""
+    codes, distinct = pd.factorize(text.to_pandas())
+    tries = [pd.to_datetime(distinct, format=each, errors="coerce").to_numpy() for each in formats]
+    return _within_range(np.fmin.reduce(tries))[codes]
 
 
 def _within_range(dates: np.ndarray) -> np.ndarray:
@@ -91,35 +98,9 @@ def _spaced(column: Column) -> pa.Array:
     return values
 
 
-def _number(text: pa.Array, pattern: str = "[0-9]+") -> np.ndarray:
-    digits = pc.if_else(matches(text.fill_null(""), pattern), text, None)
-    return digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
-
-
-def _calendar(parts: list[pa.Array], order: str) -> np.ndarray:
-    year_text, month_text, day_text = (parts[at] for at in _YEAR_MONTH_DAY[order])
-    year = _number(year_text, "[0-9]{2}|[0-9]{4}")
-    year = np.where(year < 100, year + np.where(year < 69, 2000, 1900), year)
-    named = pc.index_in(pc.utf8_slice_codeunits(month_text, 0, 3), pa.array(_MONTHS, parts[0].type))
-    month = np.fmax(_number(month_text), named.to_numpy(zero_copy_only=False) + 1)
-    stamp = year * 10_000 + month * 100 + _number(day_text, "[0-9]{1,2}")
-    stamps = pd.Series(np.where((year > 1850) & (year < 2200), stamp, np.nan)).astype("Int64")
-    codes, distinct = pd.factorize(stamps, use_na_sentinel=False)
-    days = pd.to_datetime(distinct.astype("string"), format="%Y%m%d", errors="coerce")
-    return days.to_numpy("datetime64[ns]")[codes]
-
-
-def _clock(text: dict[str, pa.Array]) -> np.ndarray:
-    hour, minute, seconds = (
-        np.nan_to_num(_number(text[name])) for name in ("hour", "minute", "seconds")
-    )
-    half = text["half"].fill_null("")
-    hour = np.where(matches(half, "[ap]m"), hour % 12 + 12 * matches(half, "pm"), hour)
-    return (hour * 3600 + minute * 60 + seconds).astype("timedelta64[s]")
-
-
 def _serials(column: Column) -> np.ndarray:
-    seconds = np.round(_number(column.values, _SERIAL) * 86_400)
+    days = pc.if_else(column.matches(_SERIAL), column.values, None).cast(pa.float64())
+    seconds = np.round(days.to_numpy(zero_copy_only=False) * 86_400)
     return np.datetime64("1899-12-30", "ns") + seconds.astype("timedelta64[s]")
 
 
@@ -128,8 +109,7 @@ def _only_order(parsed: list[_Dates]) -> str:
     for dates in parsed:
         _refuse_half_converted(dates)
     unread = {
-        order: sum(np.isnat(dates.under[order]).sum() for dates in parsed)
-        for order in _YEAR_MONTH_DAY
+        order: sum(np.isnat(dates.under[order]).sum() for dates in parsed) for order in _ORDERS
     }
     best, *rivals = (order for order in unread if unread[order] == min(unread.values()))
     for rival in rivals:

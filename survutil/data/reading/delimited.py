@@ -5,32 +5,38 @@ import csv
 import gzip
 import io
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import BinaryIO, cast
+
+import clevercsv
 
 from survutil.data.options import Reading
 from survutil.data.reading import layout, limits
+from survutil.data.reading.dictionary import names_in_dictionary
 from survutil.data.reading.table import TextTable, Wanted
 from survutil.errors import InputError
 
 DELIMITERS = {"comma": ",", "tab": "\t", "semicolon": ";", "pipe": "|", "space": " "}
+_SAMPLE = 20_000
+"""The delimiter is looked for in this many characters."""
 
 
-def read_delimited(
-    path: Path, wanted: Wanted, reading: Reading, header: Sequence[str] | None = None
-) -> TextTable:
+def read_delimited(path: Path, wanted: Wanted, reading: Reading) -> TextTable:
     encoding = "utf-8-sig" if codecs.lookup(reading.encoding).name == "utf-8" else reading.encoding
+    header = names_in_dictionary(path, reading.encoding)
     try:
         _check_size(path)
         with io.TextIOWrapper(_open(path), encoding) as text:
-            head = list(islice(text, layout.HEAD))
+            head = text.readlines(_SAMPLE)
             if "".join(head[:1]).count("\0") > 2:
                 raise UnicodeError
-            delimiter = _delimiter(head, wanted.required if header is None else (), reading)
+            delimiter = DELIMITERS[reading.delimiter] if reading.delimiter else _delimiter(head)
             rows = _rows(chain(head, text), delimiter)
+            if delimiter not in ", " or "".join(head[:1]).startswith('"'):
+                rows = _without_row_names(rows)
             table = layout.from_rows(rows, wanted, "line", reading.skip_lines, header)
     except UnicodeError:
         raise InputError(
@@ -49,42 +55,44 @@ def _open(path: Path) -> BinaryIO:
 
 def _check_size(path: Path) -> None:
     """Refuse a file past the limits before any of it is parsed."""
-    size = lines = 0
+    size = lines = unbroken = 0
     with _open(path) as stream:
         while block := stream.read(1 << 22):
             size += len(block)
             lines += block.count(b"\n")
+            end = max(block.rfind(b"\n"), block.rfind(b"\r"))
+            unbroken = unbroken + len(block) if end < 0 else len(block) - end
+            limits.check_line(unbroken)
             limits.check_bytes(size)
             limits.check_rows(lines - layout.HEAD)
 
 
-def _delimiter(head: list[str], names: Sequence[str], reading: Reading) -> str:
-    """The delimiter under which a row holds all the names, or else the one that clevercsv finds."""
-    if reading.delimiter:
-        return DELIMITERS[reading.delimiter]
-    matches = {mark: _matches(head, mark, names) for mark in DELIMITERS.values() if names}
-    best = [mark for mark, count in matches.items() if count == max(matches.values()) > 0]
-    if len(best) == 1 and matches[best[0]] > 1:
-        return best[0]
-    import clevercsv  # A fifth of a second, and seldom needed.
-
-    sample = "".join(head[:50]).replace("\0", "")[:20_000]
-    dialect = clevercsv.Detector().detect(sample, delimiters=",\t;|") if sample.strip() else None
-    return (dialect and dialect.delimiter) or ","
+def _delimiter(head: list[str]) -> str:
+    sample = "".join(head[:50]).replace("\0", "")[:_SAMPLE]
+    dialect = clevercsv.Detector().detect(sample or ",", delimiters=DELIMITERS.values())
+    if dialect is None:
+        raise InputError(f"Set `delimiter` to what separates the cells: {', '.join(DELIMITERS)}.")
+    return dialect.delimiter or ","  # A single column has none.
 
 
-def _matches(head: list[str], delimiter: str, names: Sequence[str]) -> int:
-    lines = (line[: csv.field_size_limit()] for line in head)
-    rows: list[layout.Row] = [(0, next(_reader([line], delimiter), [])) for line in lines]
-    return layout.find_header(rows, names).matches
+def _without_row_names(rows: Iterator[layout.Row]) -> Iterator[layout.Row]:
+    """R's `write.table` names each row in a first cell, and has no cell for that in the header.
 
-
-def _reader(lines: Iterable[str], delimiter: str) -> Any:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    Unquoted commas or spaces inside values look the same, so those files do not come here.
+    """
+    head = list(islice(rows, layout.FEWEST_HEAD))
+    body = [cells for _, cells in head[1:]]
+    if (
+        len(body) == len({cells[0] for cells in body if cells}) > 1
+        and all(len(cells) == len(head[0][1]) + 1 > 2 for cells in body)
+        and any(cells[-1].strip() for cells in body)
+    ):
+        head[0][1].insert(0, "")
+    return chain(head, rows)
 
 
 def _rows(lines: Iterable[str], delimiter: str) -> Iterator[layout.Row]:
-    reader = _reader(lines, delimiter)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     line = width = 1
     try:
         for cells in reader:

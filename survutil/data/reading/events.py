@@ -1,5 +1,6 @@
 """Who had the event, who had a competing one, and who was censored. Codes are never guessed."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -7,32 +8,40 @@ import numpy as np
 from survutil.data.reading.column import Column
 from survutil.data.reading.request import Request
 from survutil.data.reading.table import TextTable
-from survutil.data.reading.words import find_value, level_key, listing, positions, quote
+from survutil.data.reading.words import level_key, listing, name_words, quote
 from survutil.errors import InputError
 
 _PLAINLY_CENSORED = {"0", "false", "no", "alive", "censored"}
+_NO_EVENT = re.compile(
+    r"cens(?!us|e)|cnsr|[zc]ensiert|alive|living|surviv(ed|or|ing)|删失|截尾|存活"
+)
 _MOST_VALUES = 1000
 
 
 class Events(NamedTuple):
-    """A flag for each row, and the columns that marked competing events."""
+    """A flag for each row."""
 
     event: np.ndarray
     competing: np.ndarray
     unknown: np.ndarray
-    competing_columns: list[str]
+
+
+def read_marks(table: TextTable, request: Request) -> list[str]:
+    """Those under `competing` that are columns, and not values of the event column."""
+    header, reading = table.header, request.reading
+    marks = [name for name in reading.competing if header.positions(name)]
+    marks = [name for name in marks if not Column.of(table, request.event, reading).find(name)]
+    if header.positions(request.event) in map(header.positions, marks):
+        raise InputError("`competing` names the event column. Give the values that compete.")
+    return marks
 
 
 def read_events(table: TextTable, request: Request) -> Events:
     reading = request.reading
     column, blanks = _event_column(table, request)
     status = _Status(column)
-    events = status.events(request.event_value)
-    marks = [
-        name
-        for name in reading.competing
-        if status.find(name) is None and positions(name, table.header)
-    ]
+    events = status.events(request.event_value, table.title(request.event))
+    marks = read_marks(table, request)
     values = [value for value in reading.competing if value not in marks]
     rivals, censored = status.named("competing", values), status.named("censored", reading.censored)
     if twice := (events & rivals) | (events & censored) | (rivals & censored):
@@ -44,11 +53,9 @@ def read_events(table: TextTable, request: Request) -> Events:
     status.check_the_rest(events, rivals, censored, blank)
     competing = status.rows(rivals)
     for name in marks:
-        if positions(name, table.header) == positions(request.event, table.header):
-            raise InputError("`competing` names the event column. Give the values that compete.")
         competing |= _marked(Column.of(table, name, reading))
     unknown = column.missing & ~(blanks & (blank == "censored"))
-    return Events(status.rows(events), competing, unknown, marks)
+    return Events(status.rows(events), competing, unknown)
 
 
 def _event_column(table: TextTable, request: Request) -> tuple[Column, np.ndarray]:
@@ -77,12 +84,7 @@ class _Status:
             )
         self.column = column
         self.values: list[str] = column.values.to_pylist()
-        self.keys = [level_key(value) for value in self.values]
-        self.codes = {level_key(label): level_key(code) for code, label in column.labels.items()}
-
-    def find(self, typed: str) -> str | None:
-        code = self.codes.get(find_value(typed, self.codes) or "", "")
-        return find_value(typed, self.keys) or (code if code in self.keys else None)
+        self.keys, self.find = column.keys, column.find
 
     def named(self, parameter: str, typed: list[str]) -> set[str]:
         if len(typed) > 1 and (whole := self.find(", ".join(typed))):
@@ -97,14 +99,20 @@ class _Status:
             )
         return {key for key in keys.values() if key is not None}
 
-    def events(self, event_value: list[str]) -> set[str]:
+    def events(self, event_value: list[str], title: str) -> set[str]:
         if event_value:
             return self.named("event_value", event_value)
-        one_is_censored = level_key(self.column.labels.get("1", "")) in _PLAINLY_CENSORED
-        if set(self.keys) <= {"0", "1", "true", "false"} and not one_is_censored:
+        one = self.column.labels.get("1", "")
+        if not set(self.keys) <= {"0", "1", "true", "false"}:
+            doubt = "is not plainly coded 0/1 or true/false"
+        elif _NO_EVENT.search(name_words(f"{self.column.name} {title} {one}")):
+            doubt = "speaks of censoring or of being alive, so 1 may not mean the event"
+        elif level_key(one) in _PLAINLY_CENSORED:
+            doubt = f"has the label {quote(one)} for 1"
+        else:
             return {"1", "true"}
         raise InputError(
-            f"Column {quote(self.column.name)} is not plainly coded 0/1 or true/false. "
+            f"Column {quote(self.column.name)} {doubt}. "
             f"{self.summary()} Set `event_value` to the value that means the event."
             f"{self._stray_row()}"
         )
@@ -156,7 +164,7 @@ class _Status:
 
 
 def _marked(column: Column) -> np.ndarray:
-    keys = np.array([level_key(value) for value in column.values.to_pylist()], dtype=str)
+    keys = np.array(column.keys, dtype=str)
     yes, no = np.isin(keys, ["1", "true", "yes", "y"]), np.isin(keys, ["0", "false", "no", "n"])
     if not (yes | no).all():
         raise column.error(

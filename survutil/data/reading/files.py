@@ -27,39 +27,28 @@ UNSUPPORTED = {
 
 def read_table(
     path: str | Path,
-    wanted: Sequence[str],
+    wanted: Wanted | Sequence[str],
     reading: Reading,
-    *,
-    optional: Sequence[str] = (),
-    header: Sequence[str] | None = None,
-    every_column: bool = False,
 ) -> TextTable:
-    """Read columns of a file as text. The file's ending decides its format.
-
-    Args:
-        wanted: columns that must be there. With none, every named column is read.
-        optional: columns to read if they are there.
-        header: the names, for a text file that has no header row.
-        every_column: read the other columns too; `wanted` still finds the header.
-    """
+    """Read the wanted columns of a file, or with none named, all. Its ending decides its format."""
     path = Path(path).expanduser()
-    ending, columns = path.suffix.lower(), Wanted(wanted, optional, every_column)
+    ending, columns = path.suffix.lower(), wanted if isinstance(wanted, Wanted) else Wanted(wanted)
     try:
         if not path.is_file():
             problem = "is not a file" if path.exists() else "does not exist"
             raise InputError(f"{quote(str(path), 500)} {problem}.")
+        if ending == ".dic":
+            raise InputError(f"{path.name} is the dictionary. Name the data file beside it.")
         if ending in UNSUPPORTED:
             raise InputError(
                 f"A {ending} file cannot be read. Save the table as CSV, TSV, Excel, SPSS (.sav), "
                 "Stata, SAS or Parquet."
             )
         limits.check_bytes(path.stat().st_size)
-        if ending in READERS:
-            table = READERS[ending](path, columns, reading)
-        else:
-            table = read_delimited(path, columns, reading, header)
+        table = READERS.get(ending, read_delimited)(path, columns, reading)
     except OSError as error:
-        raise InputError(f"{quote(str(path), 500)} cannot be read: {error.strerror}.") from None
+        cause = error.strerror or error
+        raise InputError(f"{quote(str(path), 500)} cannot be read: {cause}.") from None
     if reading.skip_lines:
         note = "The lines named in `skip_lines` were left out."
         table = replace(table, notes=(*table.notes, note))

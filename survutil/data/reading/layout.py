@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ import pyarrow as pa
 from survutil.data.reading import limits
 from survutil.data.reading.column import NA
 from survutil.data.reading.numbers import are_numbers, decimal_mark
-from survutil.data.reading.table import TextTable, Wanted, as_text, cell_frame
+from survutil.data.reading.table import TextTable, Wanted, as_text, cell_table
 from survutil.data.reading.words import fold, name_key, quote, tidy
 from survutil.errors import InputError
 
@@ -21,9 +21,11 @@ Row = tuple[int, list[str]]
 """A line number and the cells on that line."""
 
 HEAD = 200
-"""The header is looked for in this many rows."""
+FEWEST_HEAD = 10
+"""The header is looked for in this many rows: fewer, the wider the table."""
 
 _CELLS_AT_ONCE = 50_000
+_CELLS_IN_HEAD = 200_000
 _SUMMARY = re.compile(
     r"((grand |sub-?)?totals?|totale|sum|summe|gesamt|mean|average|median|overall"
     r"|合计|总计|合計|平均值?|합계|итого)( ?\(.*\))? ?:?"
@@ -64,6 +66,21 @@ def filled_rows(rows: Iterable[Row], skip_lines: Sequence[int], gaps: list[int])
             gaps.append(line)
 
 
+def read_head(rows: Iterator[Row]) -> list[Row]:
+    """The first rows, without a block of comments such as cBioPortal writes."""
+    head, cells = [], 0
+    for row in islice(rows, HEAD):
+        limits.check_columns(len(row[1]))
+        head.append(row)
+        cells += len(row[1])
+        if cells > _CELLS_IN_HEAD and len(head) >= FEWEST_HEAD:
+            break
+    comments = len(list(takewhile(lambda row: row[1][0].startswith("#"), head)))
+    if 1 < comments < len(head) and not are_numbers(head[comments][1]).any():
+        return head[comments:]
+    return head
+
+
 def from_rows(
     all_rows: Iterable[Row],
     wanted: Wanted,
@@ -74,10 +91,10 @@ def from_rows(
     """Read the wanted columns, a bounded number of rows at a time."""
     gaps: list[int] = []
     rows, line = filled_rows(all_rows, skip_lines, gaps), 0
-    head = list(islice(rows, HEAD))
+    head = read_head(rows)
     if not head:
         raise InputError("The file is empty.")
-    if header is None:
+    if header is None or header == head[0][1]:
         at, matches = find_header(head, wanted.required)
         (line, header), head = head[at], head[at + 1 :]
         if not matches and are_numbers([cell for cell in header if cell.strip()]).mean() > 0.5:
@@ -87,7 +104,7 @@ def from_rows(
             )
     body = _Body(header, head, wanted.among(header), place)
     remaining = chain(head, rows)
-    while chunk := list(islice(remaining, max(_CELLS_AT_ONCE // len(header), 100))):
+    while chunk := list(islice(remaining, max(_CELLS_AT_ONCE // len(header), 40))):
         body.add(chunk)
     return body.table([gap for gap in gaps if gap > line])
 
@@ -122,10 +139,10 @@ class _Body:
                 self._even_out(line, cells)
         self.tail.extend(rows[-20:])
         self.lines.append(np.array([line for line, _ in rows], dtype=np.int64))
-        kept = [cells[at] for _, cells in rows for at in self.chosen]
+        kept = [cells[at] for at in self.chosen for _, cells in rows]
         text = as_text(pa.array(kept, pa.large_string()))
         for at, column in enumerate(self.columns):
-            column.append(text.take(np.arange(at, len(text), len(self.columns))))
+            column.append(text.slice(at * len(rows), len(rows)))
 
     def _even_out(self, line: int, cells: list[str]) -> None:
         """Pad a short row. Refuse a long one, unless its cells cannot have shifted."""
@@ -164,7 +181,7 @@ class _Body:
         if len(rows) < 3 or any(cell.strip()[:1].isdigit() for cell in rows[0][1]):
             return
         line, first = rows[0]
-        for at, cell in enumerate(first[: self.named]):
+        for at, cell in enumerate(first[: min(self.named, 1000)]):
             if fold(cell) in ("", "-", *NA):
                 continue
             if are_numbers([cells[at] for _, cells in rows[1:]]).mean() > 0.5:
@@ -192,12 +209,10 @@ class _Body:
             raise InputError("The file has a header but no rows of data.")
         self._refuse_units()
         self._refuse_totals()
-        frame = cell_frame(
-            [self.header[at] for at in self.chosen],
-            [pa.chunked_array(column) for column in self.columns],
-            pd.Index(np.concatenate(self.lines)),
-        ).iloc[: self.count - footnotes]
-        short = [line for line in self.short if line <= frame.index[-1]]
+        lines = np.concatenate(self.lines)[: self.count - footnotes]
+        columns = [pa.chunked_array(column)[: len(lines)] for column in self.columns]
+        table = cell_table([self.header[at] for at in self.chosen], columns)
+        short = [line for line in self.short if line <= lines[-1]]
         self._refuse_lost_cells(short)
         notes = {
             "Text below the table was left out.": footnotes,
@@ -208,12 +223,11 @@ class _Body:
                 short
             ),
         }
-        decimal = decimal_mark([cell.strip() for _, cells in self.head for cell in cells])
-        passed = np.searchsorted(sorted([*gaps, *self.repeated_headers]), frame.index)
-        index = pd.Index(np.arange(len(frame)) + passed)
-        return TextTable(
-            frame, index, self.place, decimal, notes=tuple(n for n in notes if notes[n])
-        )
+        decimal = decimal_mark([cell.strip() for _, cells in self.head for cell in cells[:1000]])
+        passed = np.searchsorted(sorted([*gaps, *self.repeated_headers]), lines)
+        index = pd.Index(np.arange(len(lines)) + passed)
+        noted = tuple(note for note in notes if notes[note])
+        return TextTable(table, lines, index, self.place, decimal, notes=noted)
 
 
 def _is_remark(cells: list[str]) -> bool:

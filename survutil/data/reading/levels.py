@@ -26,14 +26,14 @@ def is_labelled(column: Column) -> bool:
     if not 0 < len(column.values) <= len(column.labels):
         return False
     known = {level_key(code) for code in column.labels}
-    return all(level_key(value) in known for value in column.values.to_pylist())
+    return known.issuperset(column.keys)
 
 
 def is_mostly_unique(column: Column) -> bool:
     """Whether most rows have a value of their own, as identifiers and free text do."""
     distinct = len(column.values)
     if distinct <= limits.MAX_LEVELS:
-        distinct = len({level_key(value) for value in column.values.to_pylist()})
+        distinct = len(set(column.keys))
     return distinct > max(column.counts.sum() / 2, 2)
 
 

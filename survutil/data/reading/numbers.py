@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from survutil.data.reading.column import Column, matches
+from survutil.data.reading.words import quote
 
 _SIGN, _POWER, _LEAD = "[+-]?", "(?:e[+-]?[0-9]+)?", "[+-]?[1-9][0-9]{0,2}"
 _PLAIN = {
@@ -20,6 +21,7 @@ _WITH_UNIT = (
     r"(?P<currency>\p{Sc}?) ?(?P<number>[+-]?[0-9.,' ]*[0-9]) ?"
     r"(?P<unit>(?:[%°℃\p{Sc}\pL][\pL° ]*(?:/[\pL0-9.²³/ ]+)?)?)"
 )
+_OR_MORE = r"^(?:>=?|≥) ?([0-9])|^([0-9.,]+) ?\+"
 FEW = 10
 """Up to this many distinct values, "1a" or "2 mg" may well be levels."""
 
@@ -54,7 +56,7 @@ def is_numeric(column: Column) -> bool:
 
 def read_numbers(column: Column, remedy: str = "") -> np.ndarray:
     """The number for each distinct value. True and false are 1 and 0."""
-    values = column.plain()
+    values, unit = column.plain(), ""
     if (stored := column.stored_as("iuf")) is not None:
         numbers = stored.astype(float)
     elif matches(values, "true|false|0|1").all():
@@ -62,11 +64,12 @@ def read_numbers(column: Column, remedy: str = "") -> np.ndarray:
     elif _plainly_point(column, values):
         numbers = _as_point(values)
     else:
-        numbers = _either_mark(column, _without_unit(values))
+        values, unit = _without_unit(pc.replace_substring_regex(values, _OR_MORE, r"\1\2"))
+        numbers = _top_coded(column, _either_mark(column, values))
     if (faulty := ~np.isfinite(numbers)).any():
         raise column.error(
             faulty,
-            "has cells that are not finite numbers",
+            f"has cells that are not finite numbers{unit}",
             "Correct them, or list those that mean missing under `missing`. For a row of units or "
             f"totals, set `skip_lines` to [{{line}}]. {remedy}",
         )
@@ -81,14 +84,34 @@ def _plainly_point(column: Column, values: pa.Array) -> bool:
     )
 
 
-def _without_unit(values: pa.Array) -> pa.Array:
-    """Drop a unit, if it is the same beside every number."""
-    if not matches(values, _WITH_UNIT).all():
-        return values
+def open_ended(column: Column) -> np.ndarray:
+    """Which distinct values stand for a number or more, as "85+" and ">89" do."""
+    return np.asarray(pc.match_substring_regex(column.plain(), _OR_MORE))
+
+
+def _top_coded(column: Column, numbers: np.ndarray) -> np.ndarray:
+    """One open-ended value above all others is the least that it can be. Any other is no number."""
+    top = open_ended(column)
+    others = numbers[~top & ~np.isnan(numbers)]
+    if top.sum() != 1 or not others.size or others.max() > numbers[top][0]:
+        return np.where(top, np.nan, numbers)
+    next_whole = column.matches(">[^=]*") & (others % 1 == 0).all()
+    return np.where(next_whole, np.floor(numbers) + 1, numbers)
+
+
+def _without_unit(values: pa.Array) -> tuple[pa.Array, str]:
+    """The numbers that bear the unit of most, and words for it. Other values become blank."""
     parts = pc.extract_regex(values, f"^{_WITH_UNIT}$")
-    units = {unit.lower().removesuffix("s") for unit in parts.field("unit").unique().to_pylist()}
-    same = len(units) == len(parts.field("currency").unique()) == 1
-    return parts.field("number") if same else values
+    if parts.null_count == len(values):
+        return values, ""
+    currency, number, unit = (part.fill_null("") for part in parts.flatten())
+    unit = pc.replace_substring_regex(pc.utf8_lower(unit), "s$", "")
+    units = pc.binary_join_element_wise(currency, unit, pa.scalar("", unit.type))
+    counts = pc.value_counts(units)
+    usual = counts.field("values")[np.argmax(counts.field("counts"))].as_py()
+    if not usual:
+        return values, ""
+    return pc.if_else(pc.equal(units, usual), number, ""), f" with the unit {quote(usual)}"
 
 
 def _as_point(values: pa.Array) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Give predictors and further columns their types."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -11,9 +11,9 @@ from survutil.data.options import Reading
 from survutil.data.reading import levels
 from survutil.data.reading.column import Column
 from survutil.data.reading.dates import is_dates, read_dates
-from survutil.data.reading.numbers import is_numeric, read_numbers
+from survutil.data.reading.numbers import is_numeric, open_ended, read_numbers
 from survutil.data.reading.table import TextTable
-from survutil.data.reading.words import counted, listing, name_key, quote
+from survutil.data.reading.words import counted, for_column, listing, name_key, quote
 from survutil.errors import InputError
 
 POOLED = "pooled"
@@ -68,7 +68,7 @@ class Typing:
             return self._category(column)
         if kind == "number":
             numbers = numbers_by_row(column)
-            self.notes += suspect_code(column.name, numbers)
+            self.notes += [*suspect_code(column.name, numbers), *top_code(column, numbers)]
             return numbers
         if not dates:
             raise InputError(
@@ -85,7 +85,8 @@ class Typing:
 
     def _category(self, column: Column) -> pd.Categorical:
         name = column.name
-        reference = _reference(column, self.reading.reference)
+        reference = for_column(name, self.reading.reference)
+        reference = reference and column.labels.get(reference, reference)
         found = levels.checked_categories(column)
         values, pooled = levels.arrange(name, found, self.groups, self.min_cell, reference)
         if len(found.categories) > 1 and len(values.categories) == 1:
@@ -121,12 +122,12 @@ class Typing:
         return values
 
 
-def _reference(column: Column, references: Mapping[str, str]) -> str | None:
-    """The level that was asked for, by its label if it was given by its code."""
-    for name, level in references.items():
-        if name_key(name) == name_key(column.name):
-            return column.labels.get(level, level)
-    return None
+def top_code(column: Column, numbers: np.ndarray) -> list[str]:
+    """A note, if the highest value stands for a number or more."""
+    return [
+        f"{column.name} is top-coded: {quote(value)} was read as {np.nanmax(numbers):g}."
+        for value in column.values.filter(open_ended(column)).to_pylist()
+    ]
 
 
 def suspect_code(name: str, numbers: np.ndarray) -> list[str]:

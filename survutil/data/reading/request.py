@@ -37,6 +37,8 @@ class Request:
         time, event = (None if name is None else str(name).strip() for name in (time, event))
         if not event:
             raise InputError("Set `event` to the column that says whether the event happened.")
+        if options.repeated and not options.patient:
+            raise InputError("`repeated` needs `id`, the column that identifies a patient.")
         if not binary:
             _check_follow_up(time, options)
         return cls(
@@ -50,23 +52,33 @@ class Request:
         )
 
     @property
+    def dated(self) -> bool:
+        """Whether follow-up runs between dates."""
+        return not self.binary and not self.time
+
+    @property
     def follow_up(self) -> list[str]:
-        """The time column, or the start and end columns, or none for a yes/no outcome."""
-        names = [self.time] if self.time else [self.reading.start, self.reading.end]
+        """The columns of times, or of dates with the start first; none for a yes/no outcome."""
+        names = [self.time, self.reading.start, self.reading.end, self.reading.event_time]
         return [] if self.binary else [name for name in names if name]
 
     @property
+    def columns(self) -> list[str]:
+        """Those whose values reach the cohort, but for any that mark a competing event."""
+        return [*self.follow_up, self.event, *self.predictors, *self.extra]
+
+    @property
     def wanted(self) -> Wanted:
-        patient = [self.reading.id] if self.reading.id else []
-        coded = [*self.reading.categorical, *self.reading.reference]
-        names = [*self.follow_up, self.event, *self.predictors, *self.extra, *patient, *coded]
-        return Wanted(list(dict.fromkeys(names)), self.reading.competing)
+        names = list(dict.fromkeys([*self.columns, *self.reading.columns]))
+        return Wanted(names, self.reading.competing, identifiers=self.reading.id is None)
 
 
 def _check_follow_up(time: str | None, reading: Reading) -> None:
     if time and (reading.start or reading.end):
         raise InputError("Follow-up comes from `time` or from `start` and `end`. Give only one.")
-    if not time and not (reading.start and reading.end):
+    if time and reading.closing_date:
+        raise InputError("`closing_date` needs dates: give `start` and `end` in place of `time`.")
+    if not time and not (reading.start and (reading.end or reading.event_time)):
         raise InputError(
             "Set `time` to the column of follow-up times, or `start` and `end` to two columns of "
             "dates. `survutil check FILE` lists the columns."

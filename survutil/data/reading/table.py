@@ -1,5 +1,6 @@
 """The table that every format is turned into before any column is given its part."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,9 +11,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from survutil.data.reading.words import INVISIBLE, position, positions, tidy
+from survutil.data.reading import limits
+from survutil.data.reading.words import INVISIBLE, Names, name_words, tidy
 
 _SPACES = " \t\r\n\u00a0\u2007\u2009\u202f\u3000" + INVISIBLE
+_FIRST_COLUMNS = 20
+_IDENTIFIER = re.compile(
+    r"(.* )?(patient|pat|pt|u?subj(ect)?|participant|person|case|record|hospital record) ?"
+    r"(submitter )?(id|identifier|no|nr|num|number|code|key|barcode|uuid)"
+    r"|id|pid|eid|mrn|seqn|patient|subject|participant|case|(cases )?submitter id"
+    r"|(nhs|hospital) (no|number)|(患者|病人)(编号|id)|住院号|病案号"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,51 +29,91 @@ class TextTable:
     """Cells as they were written, without the spaces around them.
 
     Attributes:
-        frame: strings, with "" for a blank and "NA" left as it is. Numbers and dates that were
-            stored as such stay so. The index holds line numbers.
+        cells: strings, with "" for a blank and "NA" left as it is. Numbers and dates that were
+            stored as such stay so.
+        lines: each row's number in the file, for messages.
         index: what the caller knows each row by: its own label, or its position in the file.
-        place: what the index counts, for messages: "line" or "row".
+        place: what `lines` counts: "line" or "row".
         decimal: the decimal mark that the file as a whole points to, if any.
         labels: for a coded column, the words for each code, in the order of the codes.
+        titles: the words that the file gives for a column.
         notes: sentences for the page about what was left out or filled in.
+        moved: by position, the lines of a column whose cells were gathered from several rows.
     """
 
-    frame: pd.DataFrame
+    cells: pa.Table
+    lines: np.ndarray
     index: pd.Index
     place: str = "row"
     decimal: str | None = "point"
     labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    titles: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    moved: Mapping[int, np.ndarray] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.lines)
 
     @cached_property
-    def header(self) -> list[str]:
-        return list(self.frame.columns)
+    def header(self) -> Names:
+        return Names(self.cells.column_names)
+
+    def title(self, name: str) -> str:
+        return self.titles.get(self.header[self.header.position(name)], "")
 
     def take(self, rows: np.ndarray) -> Self:
         """The rows that a mask marks."""
-        return replace(self, frame=self.frame[rows], index=self.index[rows])
+        if rows.all():
+            return self
+        return replace(
+            self,
+            cells=self.cells.filter(rows),
+            lines=self.lines[rows],
+            index=self.index[rows],
+            moved={at: lines[rows] for at, lines in self.moved.items()},
+        )
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """The columns to read. With none required, all are read."""
+    """The columns to read. With none required, all are read.
+
+    Attributes:
+        optional: columns to read if they are there.
+        every_column: read the other columns too; `required` still finds the header.
+        identifiers: read the columns that may identify a patient too.
+    """
 
     required: Sequence[str] = ()
     optional: Sequence[str] = ()
     every_column: bool = False
+    identifiers: bool = False
 
-    def among(self, header: Sequence[str]) -> list[int]:
-        found = {position(name, header) for name in self.required}
+    def among(self, names: Sequence[str]) -> list[int]:
+        limits.check_columns(len(names))
+        header = Names(names)
+        found = {header.position(name) for name in self.required}
         if self.every_column or not found:
             return [at for at, name in enumerate(header) if tidy(name)]
-        return sorted(found.union(*(positions(name, header) for name in self.optional)))
+        found.update(possible_identifiers(header) if self.identifiers else ())
+        return sorted(found.union(*map(header.positions, self.optional)))
 
 
-def cell_frame(names: Sequence[str], columns: Sequence[pa.Array], lines: pd.Index) -> pd.DataFrame:
-    cells = {at: pd.arrays.ArrowExtensionArray(column) for at, column in enumerate(columns)}
-    frame = pd.DataFrame(cells, index=lines, copy=False)
-    frame.columns = pd.Index([tidy(name) for name in names], dtype=object)
-    return frame
+def named_like_a_patient(name: str) -> bool:
+    return bool(_IDENTIFIER.fullmatch(name_words(name)))
+
+
+def possible_identifiers(header: Names) -> list[int]:
+    """The first columns, and any later one that is named like a patient's identifier."""
+    return [
+        at
+        for at, name in enumerate(header)
+        if (at < _FIRST_COLUMNS and tidy(name)) or named_like_a_patient(name)
+    ]
+
+
+def cell_table(names: Sequence[str], columns: Sequence[pa.Array]) -> pa.Table:
+    return pa.Table.from_arrays(columns, [tidy(name) for name in names])
 
 
 def as_text(values: pa.Array) -> pa.Array:
@@ -100,8 +149,8 @@ def from_frame(frame: pd.DataFrame, wanted: Wanted) -> TextTable:
             columns.append(levels.take(pa.array(codes, mask=codes < 0)).fill_null(""))
         else:
             columns.append(_series_cells(values))
-    cells = cell_frame([header[at] for at in chosen], columns, pd.RangeIndex(1, len(frame) + 1))
-    return TextTable(cells, frame.index, labels=labels)
+    cells = cell_table([header[at] for at in chosen], columns)
+    return TextTable(cells, np.arange(1, len(frame) + 1), frame.index, labels=labels)
 
 
 def _series_cells(values: pd.Series) -> pa.Array:

@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from functools import cached_property
+from typing import TypeVar
 
 from survutil.errors import InputError
 
+T = TypeVar("T")
 INVISIBLE = "\x00\x1a\u00ad\u200b\u200e\u200f\u2060\ufeff"
 _DROP_INVISIBLE = str.maketrans("", "", INVISIBLE)
 _WHOLE = re.compile(r"([+-]?[0-9]{1,15})(\.0*|,0{1,2})?")
@@ -58,28 +61,52 @@ def natural_order(level: str) -> tuple[list[tuple[int, float, str]], int, str]:
     return pieces, side, level
 
 
-def positions(name: str, header: Sequence[str]) -> list[int]:
-    """The columns that a name can mean: those spelt exactly so, or else in any case or spacing."""
-    for key in (tidy, name_key):
-        wanted = key(name)
-        if found := [at for at, cell in enumerate(header) if wanted and key(cell) == wanted]:
-            return found
-    return []
+class Names(tuple[str, ...]):
+    """The names of columns or sheets, in which a name is found at once however many there are."""
+
+    def positions(self, name: str) -> list[int]:
+        """Those spelt exactly so, or else in any case or spacing."""
+        if not name_key(name):
+            return []
+        return self._exact.get(tidy(name)) or self._loose.get(name_key(name), [])
+
+    def position(self, name: str) -> int:
+        """The one column that a name means."""
+        found = self.positions(name)
+        if len(found) > 1:
+            raise InputError(f"{len(found)} columns are named {quote(name)}. Rename all but one.")
+        if not found:
+            names = {name_key(cell): cell for cell in self if cell}
+            nearest = get_close_matches(name_key(name), names, n=1)
+            nearest = nearest or [key for key in names if key.startswith(name_key(name))]
+            guess = f" Did you mean {quote(names[nearest[0]], 200)}?" if nearest else ""
+            columns = listing([quote(cell) for cell in names.values()], 30)
+            raise InputError(f"There is no column {quote(name)}.{guess} The columns are {columns}.")
+        return found[0]
+
+    @cached_property
+    def _exact(self) -> dict[str, list[int]]:
+        return self._by(tidy)
+
+    @cached_property
+    def _loose(self) -> dict[str, list[int]]:
+        return self._by(name_key)
+
+    def _by(self, key: Callable[[str], str]) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for at, name in enumerate(self):
+            found.setdefault(key(name), []).append(at)
+        return found
 
 
-def position(name: str, header: Sequence[str]) -> int:
-    """The one column that a name means."""
-    found = positions(name, header)
-    if len(found) > 1:
-        raise InputError(f"{len(found)} columns are named {quote(name)}. Rename all but one.")
-    if not found:
-        names = {name_key(cell): cell for cell in header if cell}
-        nearest = get_close_matches(name_key(name), names, n=1)
-        nearest = nearest or [key for key in names if key.startswith(name_key(name))]
-        guess = f" Did you mean {quote(names[nearest[0]], 200)}?" if nearest else ""
-        columns = listing([quote(cell) for cell in names.values()], 30)
-        raise InputError(f"There is no column {quote(name)}.{guess} The columns are {columns}.")
-    return found[0]
+def for_column(name: str, by_name: Mapping[str, T]) -> T | None:
+    """What an option gives for this column, whose name it may spell in any case or spacing."""
+    return next((by_name[key] for key in by_name if name_key(key) == name_key(name)), None)
+
+
+def name_words(name: str) -> str:
+    """A name as words in lower case, parted by spaces: `PatientID` gives "patient id"."""
+    return " ".join(re.findall(r"[^\W_]+", fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))))
 
 
 def printable(text: str) -> str:

@@ -5,8 +5,8 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
-from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 from python_calamine import (
     CalamineError,
@@ -14,13 +14,15 @@ from python_calamine import (
     CalamineWorkbook,
     CellError,
     MergedCellsNotSupported,
+    SheetTypeEnum,
     SheetVisibleEnum,
 )
 
 from survutil.data.options import Reading
 from survutil.data.reading import layout, limits
+from survutil.data.reading.sparse import closed_up
 from survutil.data.reading.table import TextTable, Wanted
-from survutil.data.reading.words import listing, positions, quote
+from survutil.data.reading.words import Names, listing, quote
 from survutil.errors import InputError
 
 _LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
@@ -29,10 +31,7 @@ _LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 def read_workbook(path: Path, wanted: Wanted, reading: Reading) -> TextTable:
     try:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                limits.check_bytes(sum(part.file_size for part in archive.infolist()))
-        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+        with _opened(path) as stream, CalamineWorkbook.from_filelike(stream) as book:
             sheet = _named(book, reading.sheet) if reading.sheet else _only(book, wanted)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
@@ -44,6 +43,14 @@ def read_workbook(path: Path, wanted: Wanted, reading: Reading) -> TextTable:
     return replace(table, decimal=None)
 
 
+def _opened(path: Path) -> BinaryIO:
+    if not zipfile.is_zipfile(path):
+        return path.open("rb")
+    with zipfile.ZipFile(path) as archive:
+        limits.check_bytes(sum(part.file_size for part in archive.infolist()))
+        return closed_up(archive) or path.open("rb")
+
+
 def _open(book: CalamineWorkbook, name: str) -> CalamineSheet:
     try:
         return book.get_sheet_by_name(name, load_merged_cells=True)
@@ -52,7 +59,7 @@ def _open(book: CalamineWorkbook, name: str) -> CalamineSheet:
 
 
 def _named(book: CalamineWorkbook, name: str) -> CalamineSheet:
-    if found := positions(name, book.sheet_names):
+    if found := Names(book.sheet_names).positions(name):
         return _open(book, book.sheet_names[found[0]])
     sheets = listing([quote(sheet) for sheet in book.sheet_names], 30)
     raise InputError(f"There is no sheet {quote(name)}. Set `sheet` to one of {sheets}.")
@@ -62,10 +69,10 @@ def _only(book: CalamineWorkbook, wanted: Wanted) -> CalamineSheet:
     """The one visible sheet that has data and as many of the wanted columns as any."""
     matches, chosen = {}, None
     for about in book.sheets_metadata:
-        if about.visible != SheetVisibleEnum.Visible:
+        if about.visible != SheetVisibleEnum.Visible or about.typ != SheetTypeEnum.WorkSheet:
             continue
         sheet = _open(book, about.name)
-        if head := list(islice(layout.filled_rows(_rows(sheet), (), []), layout.HEAD)):
+        if head := layout.read_head(layout.filled_rows(_rows(sheet), (), [])):
             matches[about.name] = layout.find_header(head, wanted.required).matches
             chosen = sheet if matches[about.name] == max(matches.values()) else chosen
     if chosen is None:

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from survutil.data.options import Reading
-from survutil.datasets.store import seer_dictionary
+from survutil.data.reading.dictionary import seer_dictionary
 from survutil.errors import InputError
 from survutil.pipeline.parameters.declarations import (
     READING,
