@@ -6,32 +6,15 @@
 #     name: python3
 # ---
 
-# %% [markdown]
-# # {% if own_data %}Four tuned models, four risk groups: your cohort{% else %}TCGA: four tuned models, four risk groups{% endif %}
-#
-# {% include "opening.md" %}
-#
-# (tcga-verdict)=
-# ## Verdict
-#
-# {% from "parts.md" import compared, printed %}
-# {% if own_data %}
+# %% [markdown] own_title="Four tuned models, four risk groups: your cohort"
+# # TCGA: four tuned models, four risk groups
+
+# %% [markdown] tags=["paper-data"]
+# {cite:t}`yin2024` compare Cox regression with a survival forest and two kinds of boosting across the cancers of The Cancer Genome Atlas,
+# and cut the trees' scores into four risk groups. We re-run each step, ask where the trees' lead comes from, and then make the comparison a fair one.
+
+# %% [markdown] tags=["own-data"]
 # The method compares Cox regression with a survival forest and two kinds of boosting, and cuts the trees' scores into four risk groups.
-# {% else %}
-# {cite:t}`yin2024` compare Cox regression with a survival forest and two kinds of boosting across the cancers of The Cancer Genome Atlas. They report a test {term}`C-index` of {{ printed("c_index.rsf") }} for the forest and {{ printed("c_index.gbm") }} for boosting, against {{ printed("c_index.cox") }} for Cox.
-# {% endif %}
-#
-# At the published settings, over {{ v("audit.splits") }} splits, the forest averages {{ num("audit.test.rsf") }} on test rows and never passes {{ num("audit.highest.rsf") }}; on its own training rows it averages {{ num("audit.train.rsf") }}.
-# Boosting averages {{ num("audit.test.gbm") }} on test rows, and Cox {{ num("audit.test.cox") }}.
-#
-# {% if v("late") %}
-# Those scores use {{ listed("late") }}, which is not known when follow-up starts{% if v("approximated") %} (and is only approximated here, so they are an illustration){% endif %}. Without it,
-# {% else %}
-# Under cross-validation,
-# {% endif %}
-# the forest scores {{ ci("cv.rsf.harrell_c") }}. That is {{ compared("fair.rsf") }} Cox with an indicator for each level, at {{ ci("cv.cox_levels.harrell_c") }}.
-#
-# {% include "verdict.md" %}
 
 # %%
 from pathlib import Path
@@ -84,70 +67,63 @@ quick: bool = False
 # %%
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
+import optuna
 import pandas as pd
-from optuna.distributions import IntDistribution
-from sksurv.ensemble import RandomSurvivalForest
+from lifelines import CoxPHFitter
+from sklearn.pipeline import make_pipeline
+from sksurv import ensemble
 
-from survutil.data.cohort import Cohort
-from survutil.data.load import load_cohort
-from survutil.data.outcome import outcome, single_cause
+import survutil as su
+from survutil import listed, model_name, number, percent
+from survutil.data.outcome import single_cause
 from survutil.datasets.tcga import tcga_datasets, tcga_table
-from survutil.errors import InputError
-from survutil.evaluation.explain import Attribution, sample_rows, shapley
-from survutil.evaluation.groups import levels, log_rank, risk_groups, subgroup_masks
-from survutil.evaluation.horizons import choose_horizons
-from survutil.evaluation.incidence import cumulative_incidence
-from survutil.evaluation.intervals import Estimate, around, over_folds, prediction_range
-from survutil.evaluation.metrics import auc_over_time
-from survutil.evaluation.resampling import cross_validate, require_events, reseeded
-from survutil.models.boosting import ComponentwiseBoosting, TreeBoosting
-from survutil.models.concordance import harrell_c, harrell_se
-from survutil.models.cox import Cox
-from survutil.models.encoding import Encoder
-from survutil.models.forest import ForestModel
-from survutil.models.hazard import HazardModel
-from survutil.models.search import Tuned
-from survutil.models.splits import at_most, random_split
+from survutil.evaluation import groups, incidence, intervals, metrics
+from survutil.models.base import reseeded
+from survutil.models.concordance import harrell_se
+from survutil.models.splits import Split, at_most, event_split, random_split
 from survutil.parallel import parallel_map, seeds
-from survutil.report import plots
-from survutil.report.attribution import show_attribution
-from survutil.report.checklist import record_sample_size, record_timing
-from survutil.report.cox_summary import CoxSummary, show_chi_squares
-from survutil.report.curves import survival_curves, time_label
-from survutil.report.describe import show_baseline, show_flow
-from survutil.report.display import hidden_counts, show, table
-from survutil.report.performance import Performance
-from survutil.report.results import Results
-from survutil.report.style import colour, model_name, panel
+from survutil.report import curves, plots, privacy, style, wording
 
-results = Results("tcga", globals())
+su.use_style()
+results = su.Results("tcga", globals())
+
+# %%
 named = data in ("auto", "cdr", "packaged")
 if not named and (cancer_types or endpoint != "OS"):
-    raise InputError(
+    raise su.InputError(
         "`endpoint` and `cancer_types` apply to the named sources. For a file, give `time` and `event`."
     )
+
 columns = {"time": time, "event": event, "event_value": event_value, "predictors": predictors}
-second = ["PFI", "PFI.time"] if named and endpoint == "OS" and not time and not event else []
-cohort = load_cohort(
-    data, tcga_datasets(endpoint, cancer_types, leave_out), **columns, reading=reading, extra=second
-)
-require_events(cohort, 20)
+sources = tcga_datasets(endpoint, cancer_types, leave_out)
+second_endpoint = ["PFI", "PFI.time"] if named and endpoint == "OS" and not (time or event) else []
+cohort = su.load_cohort(data, sources, **columns, reading=reading, extra=second_endpoint)
+su.require_events(cohort, 20)
+times = su.choose_horizons(horizons, cohort)
 results.use(cohort)
 
+# %%
 late = cohort.find("after_baseline", after_baseline or [])
-late += [name for name in ["tumor_status"] if named and name in cohort.X and name not in late]
-if not set(cohort.predictors) - set(late):
-    raise InputError("At least one predictor must be known when follow-up starts.")
-baseline = cohort.select([name for name in cohort.predictors if name not in late])
-record_timing(results, baseline, known_at_baseline)
-times = choose_horizons(horizons, cohort.time_unit, cohort.y)
+if named and "tumor_status" in cohort.X and "tumor_status" not in late:
+    late.append("tumor_status")
+if set(late) == set(cohort.predictors):
+    raise su.InputError("At least one predictor must be known when follow-up starts.")
 
+baseline = cohort.select([name for name in cohort.predictors if name not in late])
+results["timing"] = su.timing(baseline, known_at_baseline)
+results["late"] = late_labels = [cohort.label(name) for name in late]
+results.leave_out("no-late-predictors" if late else "late-predictors")
+
+# %%
 approximated = cohort.source.kind == "stand-in" and "tumor_status" in cohort.X
-paper_cohort = bool(second) and not any(columns.values()) and not cancer_types and not reading
-results["late"], results["approximated"] = [cohort.label(name) for name in late], approximated
-results["paper_cohort"] = paper_cohort
+paper_cohort = bool(second_endpoint) and not (any(columns.values()) or cancer_types or reading)
+results["approximated"], results["paper_cohort"] = approximated, paper_cohort
+if not paper_cohort:
+    results.leave_out("paper-cohort")
+
 searches = searches or (20 if paper_cohort and cohort.source.kind == "paper" else 1)
 if quick:
     trials, splits, folds, repeats, searches = min(trials, 4), min(splits, 3), 3, 1, 1
@@ -155,30 +131,33 @@ if quick:
 # %% [markdown]
 # (tcga-data)=
 # ## Data
-#
-# {% if not own_data %}
-# {% if data[0].kind == "paper" %}
-# The patients come from the TCGA Clinical Data Resource {cite:p}`liu2018`.
-# {% else %}
-# This run uses the copy of the TCGA Clinical Data Resource {cite:p}`liu2018` that ships in a Python package. `survutil fetch` brings the full workbook, which the paper's figures need.
-# {% endif %}
-# The paper does not give its rules for cleaning. We require an age, the endpoint, a stage from I to IV and, where the source has it, a tumour status.
-# {% if "SKCM" in parameters.leave_out and not parameters.cancer_types %}
-# We also leave out melanoma (SKCM), whose samples are mostly metastases. **We chose that because the curves then match the paper's**, so the verdicts that rest on it say so.
-# {% endif %}
-# {% endif %}
-# {% include "notes.md" %}
-# {% if not own_data %}
+
+# %% [markdown] tags=["paper-data"]
+# The patients come from the TCGA Clinical Data Resource {cite:p}`liu2018`. The paper does not give its rules for cleaning.
+# We require an age, the endpoint, a stage from I to IV and, where the source has it, a tumour status.
 #
 # :::{dropdown} What the codes for cancer types mean
 # ACC adrenal cortex, BLCA bladder, BRCA breast, CHOL bile duct, COAD colon, ESCA oesophagus, HNSC head and neck, KICH chromophobe kidney, KIRC clear-cell kidney, KIRP papillary kidney, LIHC liver,
 # LUAD lung adenocarcinoma, LUSC squamous lung, MESO mesothelioma, PAAD pancreas, READ rectum, SKCM skin melanoma, STAD stomach, TGCT testis, THCA thyroid, UVM melanoma of the eye.
 # :::
-# {% endif %}
+
+# %% tags=["paper-data"]
+source = tcga_table("cdr" if cohort.source.kind == "paper" else "packaged")
+if "SKCM" in map(str.upper, leave_out) and not cancer_types:
+    su.say(
+        "We also leave out melanoma (SKCM), whose samples are mostly metastases.",
+        "We chose that because the curves then match the paper's, so the verdicts that rest on it say so.",
+    )
+if cohort.source.kind != "paper":
+    su.say(
+        "This run uses the copy of the resource that ships in a Python package.",
+        'The command "survutil fetch" brings the full workbook, which the paper\'s figures need.',
+    )
 
 # %%
-show_flow(cohort)
-show_baseline(cohort)
+su.say(su.in_words(cohort))
+su.show_flow(cohort)
+su.show_baseline(cohort)
 
 # %% [markdown]
 # ## As published
@@ -186,86 +165,86 @@ show_baseline(cohort)
 # (tcga-curves)=
 # ### Survival by each predictor
 #
-# The method begins with {term}`Kaplan-Meier` curves{% if v("competing") %}, which we replace by {term}`cumulative incidence` since events compete here{% endif %}.
+# The method begins with {term}`Kaplan-Meier` curves; where events compete, we draw {term}`cumulative incidence` instead.
 # A curve fades where fewer than ten patients remain: its far end rests on very few people.
 
+# %%
+plotted = (cohort.categorical if named else cohort.predictors)[:8]
+outcomes = {name: {cohort.label(name): cohort} for name in plotted}
+
+
+# %% tags=["paper-data"]
+def progression(patients: su.Cohort) -> su.Cohort:
+    known = patients.take(patients.extra.notna().all(axis=1))
+    y = su.outcome(known.extra["PFI.time"], known.extra["PFI"] == 1)
+    return replace(known, y=y, event_name="progression")
+
+
+# Progression by a status that was made from progression would be circular.
+drawn_twice = {"sex"} if approximated else {"sex", "tumor_status"}
+if second_endpoint:
+    for name in drawn_twice.intersection(plotted):
+        both = cohort, progression(cohort)
+        outcomes[name] = {f"{cohort.label(name)}: {each.event_name}": each for each in both}
 
 # %%
-def progression(cohort: Cohort) -> Cohort:
-    known = cohort.take(cohort.extra.notna().all(axis=1))
-    return replace(
-        known, y=outcome(known.extra["PFI.time"], known.extra["PFI"] == 1), event_name="progression"
-    )
-
-
-tests = {}
-for name in [name for name in cohort.predictors if not named or name in cohort.categorical][:8]:
-    # Progression by a status that was made from progression would be circular.
-    both = second and (name == "sex" or (name == "tumor_status" and not approximated))
+log_ranks = {}
+for name, titled in outcomes.items():
     panels = []
-    for each in [cohort, progression(cohort)] if both else [cohort]:
-        title = cohort.label(name) + f": {each.event_name}" * bool(both)
-        panels += survival_curves(each, levels(each, name), title)
-        tests[title] = log_rank(each.y, levels(each, name))
-    show(
+    for title, patients in titled.items():
+        panels += su.survival_curves(patients, su.levels(patients, name), title)
+        log_ranks[title] = su.log_rank(patients.y, su.levels(patients, name))
+    su.show(
         *panels,
         caption=f"Outcome by {cohort.label(name)}, with 95% bands and the numbers at risk beneath. The horizontal axis counts {cohort.time_unit}.",
         alt=f"Curves of the outcome over time by {cohort.label(name)}.",
     )
-results["log_rank"] = tests
-show_chi_squares(tests, "Groups", "Log-rank tests of the curves above.")
+results["log_rank"] = log_ranks
+su.show(log_ranks, caption="Log-rank tests of the curves above.")
+
+# %% tags=["paper-cohort"]
+followed = source.dropna(subset=["OS", "OS.time"])
+survival = su.outcome(followed["OS.time"], followed["OS"] == 1)
+uncleaned = replace(cohort, X=followed[["stage"]], y=survival, extra=None)
+stages = su.levels(uncleaned, "stage")
+results["log_rank.six_stages"] = by_stage = su.log_rank(uncleaned.y, stages)
+su.show(
+    *su.survival_curves(uncleaned, stages, "Stage, before cleaning"),
+    caption=f"Everyone with follow-up, by our reading of the paper's stage groups (log-rank χ² {number(by_stage.statistic, 0)} on {by_stage.df} degrees of freedom).",
+    alt="Survival curves for stages I to IV and for patients with another stage or none.",
+)
 
 
-# %% tags=["paper-data"]
-def curve_readings(cohort: Cohort) -> dict[str, float]:
-    def survival(each: Cohort, column: str, level: str) -> np.ndarray:
-        return 1 - cumulative_incidence(each.y[each.X[column] == level]).at([2000, np.inf]).risk
-
-    found = {
-        f"floor.stage_{number}": survival(cohort, "stage", "I" * number)[1] for number in (1, 2, 3)
-    }
-    found["day_2000.stage_4"] = survival(cohort, "stage", "IV")[0]
-    for suffix, each in {"": cohort, ".pfi": progression(cohort)}.items():
-        if not (suffix and approximated):
-            found[f"floor.tumor_free{suffix}"] = survival(each, "tumor_status", "Tumour free")[1]
-            found[f"day_2000.with_tumor{suffix}"] = survival(each, "tumor_status", "With tumour")[0]
-    return found
+# %% tags=["paper-cohort"]
+def surviving(patients: su.Cohort, column: str, level: str, day: float = np.inf) -> float:
+    curve = incidence.cumulative_incidence(patients.y[patients.X[column] == level])
+    return 1 - curve.at([day]).risk[0]
 
 
-source = tcga_table("cdr" if cohort.source.kind == "paper" else "packaged")
-if paper_cohort:
-    with_melanoma = load_cohort(data, tcga_datasets(), extra=second)
-    results["km"], unconditional = curve_readings(cohort), curve_readings(with_melanoma)
-    for name, value in unconditional.items():
-        results.claim(f"km.{name}", results[f"km.{name}"], without=value)
+su.say(
+    f"The tumour-free curve ends at {number(surviving(cohort, 'tumor_status', 'Tumour free'))},",
+    f"where the paper reads {results.as_printed('km.floor.tumor_free')}.",
+    f"With tumour, survival at day 2,000 is {number(surviving(cohort, 'tumor_status', 'With tumour', 2000))},",
+    f"where it says {results.as_printed('km.day_2000.with_tumor')}.",
+)
 
-    for name, each in {"death": cohort, "progression": progression(cohort)}.items():
-        men = Cox().fit((each.X[["sex"]] == "Male").to_numpy(float), each.y)
-        results[f"men.{name}"] = np.exp(men.coef_[0])
-    within = HazardModel(strata=["cancer_type"]).fit(cohort.X[["cancer_type", "sex"]], cohort.y)
-    results["men.within_type"] = np.exp(within.learner_.coef_[0])
 
-    followed = source.dropna(subset=["OS", "OS.time"]).reset_index(drop=True)
-    uncleaned = replace(
-        cohort,
-        X=followed[["stage"]],
-        y=outcome(followed["OS.time"], followed["OS"] == 1),
-        extra=None,
-    )
-    results["log_rank.six_stages"] = six = log_rank(uncleaned.y, levels(uncleaned, "stage"))
-    show(
-        *survival_curves(uncleaned, levels(uncleaned, "stage"), "Stage, before cleaning"),
-        caption=f"Everyone with follow-up, by our reading of the paper's stage groups (log-rank χ² {six.statistic:,.0f} on {six.df} degrees of freedom).",
-        alt="Survival curves for stages I to IV and for patients with another stage or none.",
-    )
+# %% tags=["paper-cohort"]
+def ratio_for_men(patients: su.Cohort, strata: tuple[str, ...] = ()) -> float:
+    cox = su.Cox(strata=strata).fit(patients.X[[*strata, "sex"]], patients.y)
+    return np.exp(cox.coef_["sex=Male"])
 
-# %% [markdown] tags=["paper-data"]
-# {% from "parts.md" import printed %}
-# {% if v("paper_cohort") %}
-# The tumour-free curve ends at {{ num("km.floor.tumor_free") }}, where the paper reads {{ printed("km.floor.tumor_free") }}. With tumour, survival at day 2,000 is {{ num("km.day_2000.with_tumor") }}, where it says {{ printed("km.day_2000.with_tumor") }}.
-# It notes that men fare worse, and more so for progression. Their crude hazard ratio is {{ num("men.death") }} for death and {{ num("men.progression") }} for progression.
-# Compared within one cancer type, the ratio for death is {{ num("men.within_type") }}.
-# {% endif %}
+
+results["men"] = men = {
+    "death": ratio_for_men(cohort),
+    "progression": ratio_for_men(progression(cohort)),
+    "within_type": ratio_for_men(cohort, strata=("cancer_type",)),
+}
+su.say(
+    "The paper notes that men fare worse, and more so for progression.",
+    f"Their crude hazard ratio is {number(men['death'])} for death and {number(men['progression'])} for progression.",
+    f"Compared within one cancer type, the ratio for death is {number(men['within_type'])}.",
+)
 
 # %% [markdown]
 # ### Four models
@@ -280,803 +259,939 @@ if paper_cohort:
 #
 # - **Componentwise boosting** does the same with a straight line in one column as its step. Run long enough, it becomes Cox.
 
+# %%
+FOREST = {"n_estimators": 21, "min_samples_leaf": 3, "min_samples_split": 16, "max_features": 1}
+BOOSTING = {"n_estimators": 188, "min_samples_leaf": 9, "min_samples_split": 11}
+ROUNDS = 493
+
+
+def numbering(patients: su.Cohort) -> su.Encoder:
+    numbers = [name for name in patients.predictors if name not in patients.categorical]
+    return su.Encoder(ordinal=True, standardise=numbers)
+
+
+def published_models(patients: su.Cohort) -> dict:
+    encoder, features = numbering(patients), min(2, len(patients.predictors))
+    return {
+        "cox": su.Cox(encoder=encoder),
+        "rsf": su.Forest(**FOREST, max_rows=10_000, encoder=encoder),
+        "gbm": su.Boosting(**BOOSTING, max_features=features, max_rows=10_000, encoder=encoder),
+        "cwgb": su.ComponentwiseBoosting(ROUNDS, encoder=encoder),
+    }
+
 
 # %%
-def published_models(cohort: Cohort) -> dict:
-    numbers, width = (
-        [name for name in cohort.predictors if name not in cohort.categorical],
-        len(cohort.predictors),
-    )
-    coded = Encoder(ordinal=True, standardise=numbers)
-    trees = TreeBoosting(
-        188, min_samples_leaf=9, min_samples_split=11, max_features=min(2, width), max_rows=10_000
-    )
-    return {
-        "cox": HazardModel(encoder=coded),
-        "rsf": ForestModel(
-            21,
-            min_samples_leaf=3,
-            min_samples_split=16,
-            max_features=1,
-            max_rows=10_000,
-            encoder=coded,
-        ),
-        "gbm": HazardModel(trees, coded),
-        "cwgb": HazardModel(ComponentwiseBoosting(493), coded),
-    }
-
-
-def divide(cohort: Cohort, draw: int) -> tuple[Cohort, Cohort]:
-    rows = random_split(cohort.n, train_fraction, draw, cohort.groups)
-    return cohort.take(rows.train), cohort.take(rows.test)
-
-
-def fit_published(training: Cohort, draw: int) -> dict:
-    return {
-        name: reseeded(model, draw).fit(training.X, training.y)
-        for name, model in published_models(training).items()
-    }
-
-
-def concordances(models: dict, cohort: Cohort) -> dict[str, float]:
-    return {name: harrell_c(cohort.y, model.predict(cohort.X)) for name, model in models.items()}
-
-
-training, test = divide(cohort, seed)
-fitted = fit_published(training, seed)
+training, test = su.split(cohort, train_fraction, seed)
+published = published_models(cohort)
+fitted = su.fit_all(published, training, seed)
 results["split"] = {"train": training.n, "test": test.n}
+su.say(
+    f"We fit all four at the published settings to {training.n:,} patients, drawn at random, and hold back {test.n:,} to test them."
+)
+
+# %% [markdown]
+# ### The same models from the field's libraries
+#
+# This chapter refits its models many times, so it uses the book's faster versions. Here each is set beside the original:
+# lifelines' Cox on all the training rows, and scikit-survival's forest on at most 5,000 of them.
+
+# %%
+cox = fitted["cox"]
+terms = pd.DataFrame(cox.encoder_.transform(training.X)).loc[:, cox.coef_.notna().to_numpy()]
+stock_cox = CoxPHFitter().fit(
+    terms.assign(time=training.y["time"], event=training.y["event"]), "time", "event"
+)
+stock_risk = stock_cox.predict_log_partial_hazard(pd.DataFrame(cox.encoder_.transform(test.X)))
+agreement = {"cox": (training.n, stock_risk.to_numpy(), cox.predict(test.X))}
+
+
+# %%
+def beside_ours(name: str, stock: Any, sample: su.Cohort) -> tuple[int, np.ndarray, np.ndarray]:
+    """The sample's size, and the test rows' scores from the library's model and from ours."""
+    theirs = make_pipeline(numbering(sample), stock).fit(sample.X, single_cause(sample.y))
+    ours = reseeded(published[name], seed).fit(sample.X, sample.y)
+    return sample.n, theirs.predict(test.X), ours.predict(test.X)
+
+
+forest = ensemble.RandomSurvivalForest(**FOREST, low_memory=True, random_state=seed)
+agreement["rsf"] = beside_ours("rsf", forest, training.take(at_most(training.n, 5000, seed)))
+
+# %% [markdown]
+# scikit-survival's boosting visits every pair of patients in every round, so both kinds get at most 300 patients with the event and 300 without.
+
+# %%
+had_event = pd.Series(training.y["event"]).sample(frac=1, random_state=seed)
+sample = training.take(had_event.groupby(had_event).head(300).index)
+
+boosting = ensemble.GradientBoostingSurvivalAnalysis(
+    **BOOSTING, max_features=published["gbm"].max_features, random_state=seed
+)
+componentwise = ensemble.ComponentwiseGradientBoostingSurvivalAnalysis(n_estimators=ROUNDS)
+agreement["gbm"] = beside_ours("gbm", boosting, sample)
+agreement["cwgb"] = beside_ours("cwgb", componentwise, sample)
+
+# %%
+rows = {
+    name: (size, su.harrell_c(test.y, theirs), su.harrell_c(test.y, ours))
+    for name, (size, theirs, ours) in agreement.items()
+}
+table = pd.DataFrame.from_dict(rows, "index", columns=["Training rows", "The library's", "Ours"])
+gaps = table["The library's"] - table["Ours"]
+results["audit.binning"] = gaps["rsf"]
+su.show(table.rename(model_name).rename_axis("Model"), caption="Harrell's C on the test rows.")
+su.say(
+    f"Our forests bin times and many-valued numbers, for speed. On the exact data the forest's test C changes by {number(gaps['rsf'], 3)}.",
+    f"For the other three models the largest gap is {number(gaps.drop('rsf').abs().max(), 3)}.",
+)
 
 # %% [markdown]
 # (tcga-tuning)=
 # ### Bayesian optimisation
 #
-# Of the patients, {{ count("split.train") }} train and {{ count("split.test") }} test. A Bayesian search proposes each setting in the light of the scores so far.
-# Optuna runs {{ v("tuning.trials") }} trials a model over the published ranges, and scores them on a quarter of the training rows. Cox has nothing to tune.
+# A Bayesian search proposes each setting in the light of the scores so far. Optuna searches the published ranges,
+# and scores each trial on a quarter of the training rows. Cox has nothing to tune.
 
 # %%
 tree_ranges = {
-    "min_samples_leaf": IntDistribution(1, 25),
-    "min_samples_split": IntDistribution(2, 25),
-    "max_features": IntDistribution(1, min(5, len(cohort.predictors))),
+    "min_samples_leaf": (1, 25),
+    "min_samples_split": (2, 25),
+    "max_features": (1, min(5, len(cohort.predictors))),
 }
 ranges = {
-    "gbm": {
-        f"learner__{name}": each
-        for name, each in (tree_ranges | {"n_estimators": IntDistribution(10, 200)}).items()
-    },
-    "rsf": tree_ranges | {"n_estimators": IntDistribution(5, 50)},
-    "cwgb": {"learner__n_estimators": IntDistribution(10, 500)},
+    "gbm": tree_ranges | {"n_estimators": (10, 200)},
+    "rsf": tree_ranges | {"n_estimators": (5, 50)},
+    "cwgb": {"n_estimators": (10, 500)},
 }
 
 
-def search(task: tuple[str, int], patients: Cohort = cohort) -> tuple[dict, Tuned | None]:
-    name, draw = task
-    part = divide(patients, draw)[0]
-    tuned = reseeded(Tuned(published_models(part)[name], ranges[name], trials), draw).fit(
-        part.X, part.y
-    )
-    winner = {key.removeprefix("learner__"): value for key, value in tuned.settings_.items()}
-    return winner, tuned if draw == seed else None
+# %%
+def search(name: str, patients: su.Cohort, draw: int) -> pd.DataFrame:
+    """A row for each trial on one split's training rows: its settings, and its score `c`."""
+    training, _ = su.split(patients, train_fraction, draw)
+    fitting, validation = map(training.take, event_split(training.y["event"], 0.75, draw))
 
+    def objective(trial: optuna.Trial) -> float:
+        # Whole numbers would tie, and numpy orders ties differently from one processor to the next.
+        settings = {
+            setting: round(trial.suggest_float(setting, low - 0.499, high + 0.499))
+            for setting, (low, high) in ranges[name].items()
+        }
+        model = reseeded(published[name], draw).set_params(**settings).fit(fitting.X, fitting.y)
+        return float(np.nan_to_num(model.score(validation.X, validation.y), nan=0.5))
 
-tasks = [(name, draw) for draw in [seed, *seeds(seed, "searches", searches - 1)] for name in ranges]
-searched = parallel_map(search, tasks)
-tuned = {name: model for name, (_, model) in zip(ranges, searched, strict=False)}
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=draw))
+    study.optimize(objective, n_trials=trials)
+    tried = pd.DataFrame(trial.params for trial in study.trials).round().astype(int)
+    return tried.assign(c=[trial.value for trial in study.trials])
+
 
 # %%
-words = {
+def best_settings(tried: pd.DataFrame) -> dict[str, int]:
+    return tried.drop(columns="c").loc[tried["c"].idxmax()].to_dict()
+
+
+searched = dict(
+    zip(ranges, parallel_map(lambda name: search(name, cohort, seed), ranges), strict=True)
+)
+best = {name: best_settings(tried) for name, tried in searched.items()}
+at_best = {name: reseeded(published[name], seed).set_params(**best[name]) for name in best}
+tuned = su.fit_all(at_best, training, seed)
+
+results["tuning"] = {"trials": trials, "searches": searches}
+for name, tried in searched.items():
+    results[f"tuning.{name}"] = {**tried.loc[tried["c"].idxmax()], "median_c": tried["c"].median()}
+
+# %%
+SETTINGS = {
     "min_samples_leaf": "Smallest leaf",
     "min_samples_split": "Smallest node to split",
     "max_features": "Features tried",
     "n_estimators": "Trees or rounds",
 }
-results["tuning.trials"], results["tuning.searches"] = trials, searches
-for name, model in tuned.items():
-    tried, panels = model.trials_.rename(columns=lambda key: key.removeprefix("learner__")), []
-    best = tried.loc[tried["c"].idxmax()]
-    results[f"tuning.{name}"] = {**best, "median_c": tried["c"].median()}
-    for setting in tried.columns.drop("c"):
-        panels.append(panel(words[setting], "Validation C", size=(3.5, 2.1)))
-        panels[-1].plot(tried[setting], tried["c"], "o", c=colour(name), ms=4, alpha=0.6)
-        panels[-1].plot(best[setting], best["c"], "*", c="k", ms=11)
-        panels[-1].xaxis.get_major_locator().set_params(integer=True)
-    show(
+for name, tried in searched.items():
+    panels = []
+    for setting, value in best[name].items():
+        axes = su.panel(SETTINGS[setting], "Validation C", size=(3.5, 2.1))
+        axes.plot(tried[setting], tried["c"], "o", c=style.colour(name), ms=4, alpha=0.6)
+        axes.plot(value, tried["c"].max(), "*", c="k", ms=11)
+        axes.xaxis.get_major_locator().set_params(integer=True)
+        panels.append(axes)
+    su.show(
         *panels,
         caption=f"{model_name(name)}: C against each setting, one dot a trial. The star is the best.",
         alt=f"Search trials for {model_name(name)}.",
     )
 
+# %%
+lead = {name: tried["c"].max() - tried["c"].median() for name, tried in searched.items()}
+results["test_se"] = test_se = harrell_se(test.y, fitted["gbm"].rank(test.X))
+su.say(
+    f"Of {trials} trials a model, the best beats the median one by {number(lead['rsf'], 3)} for the forest and {number(lead['gbm'], 3)} for boosting.",
+    f"For scale, the standard error of C on the test rows is {number(test_se, 3)}.",
+)
+
 # %% [markdown]
-# The best trial beats the median one by {{ (v("tuning.rsf.c") - v("tuning.rsf.median_c")) | num(3) }} for the forest and {{ (v("tuning.gbm.c") - v("tuning.gbm.median_c")) | num(3) }} for boosting.
-# For scale, the standard error of C on the test rows is {{ num("test_se", 3) }}.
-# {% if (claims | selectattr("id", "eq", "tuning.rsf.max_features") | first).verdict != "untested" %}
-# To grade the paper's best settings, we repeat the whole search on {{ v("tuning.searches") }} splits.
-# For {{ v("tuning.anywhere") }} of the {{ v("tuning.settings") }} settings, the winners vary so much that any value in the searched range would be called consistent, so that verdict says nothing.
-# {% elif not own_data %}
-# Grading the paper's best settings takes its cohort at the default split, and at least 20 `searches`.
-# {% endif %}
-#
-# (tcga-test)=
-# ### Test C-index and time-dependent AUC
+# Another split would crown other settings. With `searches` above 1, the whole search is repeated on fresh splits to see how far they move.
+
 
 # %%
-results["c_index"], results["tuned.c_index"] = concordances(fitted, test), concordances(tuned, test)
-results["test_se"] = harrell_se(test.y, fitted["gbm"].predict(test.X))
+def winners_on_split(patients: su.Cohort, draw: int) -> dict[str, dict[str, int]]:
+    return {name: best_settings(search(name, patients, draw)) for name in ranges}
 
 
-def with_interval(risk: np.ndarray) -> Estimate:
-    return around(harrell_c(test.y, risk), harrell_se(test.y, risk))
-
-
-scores = {
-    model_name(name): (
-        with_interval(model.predict(test.X)),
-        with_interval(tuned[name].predict(test.X)) if name in tuned else "–",
-    )
-    for name, model in fitted.items()
+search_seeds = seeds(seed, "searches", searches - 1)
+repeated = parallel_map(lambda draw: winners_on_split(cohort, draw), search_seeds)
+winners = {
+    (name, setting): np.array([each[name][setting] for each in [best, *repeated]])
+    for name in ranges
+    for setting in ranges[name]
 }
-table(
-    pd.DataFrame.from_dict(
-        scores, "index", columns=["Published settings", "Our search's settings"]
-    ).rename_axis("Model"),
-    "Harrell's C on the test rows, with 95% intervals.",
+
+# %%
+if searches > 1:
+    rows = {
+        f"{model_name(name)}: {SETTINGS[setting].lower()}": {
+            "Searched": "{} to {}".format(*ranges[name][setting]),
+            "Winners": f"{values.min()} to {values.max()}",
+        }
+        for (name, setting), values in winners.items()
+    }
+    table = pd.DataFrame.from_dict(rows, "index").rename_axis("Setting")
+    su.show(table, caption=f"The best settings of {searches} searches, each on its own split.")
+
+# %% tags=["paper-cohort"]
+anywhere = []
+if searches >= 20:
+    for (name, setting), values in winners.items():
+        (low, high), (first, last) = intervals.prediction_range(values), ranges[name][setting]
+        anywhere.append(low - 0.5 <= first and last <= high + 0.5)
+    su.say(
+        f"For {sum(anywhere)} of the {len(anywhere)} settings, the winners vary so much that any value in the searched range",
+        "would be called consistent, and such a verdict says nothing.",
+    )
+results["tuning"] = {"anywhere": sum(anywhere), "settings": len(anywhere)}
+
+# %% [markdown] tags=["paper-data"]
+# Grading the paper's best settings takes its cohort at the default split, and at least 20 `searches`.
+
+# %% [markdown]
+# (tcga-test)=
+# ### Test C-index and time-dependent AUC
+#
+# The {term}`C-index` asks how often a model ranks two patients in the right order. The {term}`AUC` asks the same of those
+# who have and have not had the event by a given time.
+
+
+# %%
+def test_c(model: Any) -> su.Estimate:
+    risk = model.rank(test.X)
+    return intervals.around(su.harrell_c(test.y, risk), harrell_se(test.y, risk))
+
+
+published_c = {name: test_c(model) for name, model in fitted.items()}
+tuned_c = {name: test_c(model) for name, model in tuned.items()}
+results["c_index"] = c_index = {name: each.value for name, each in published_c.items()}
+results["tuned.c_index"] = {name: each.value for name, each in tuned_c.items()}
+
+table = pd.Series(published_c, name="Published settings").to_frame()
+table["Our search's settings"] = [tuned_c.get(name, "–") for name in fitted]
+su.show(
+    table.rename(model_name).rename_axis("Model"),
+    caption="Harrell's C on the test rows, with 95% intervals.",
 )
 
 
-def auc_times(y: np.ndarray) -> dict[str, np.ndarray]:
-    event_times = y["time"][y["event"]]
-    by_events = np.quantile(event_times, np.linspace(0.05, 0.95, 19))
-    return {
-        "events": by_events,
-        "even": np.linspace(event_times.min(), np.quantile(y["time"], 0.9), 20),
-    }
+# %%
+def event_quantiles(y: np.ndarray) -> np.ndarray:
+    return np.quantile(y["time"][y["event"]], np.linspace(0.05, 0.95, 19))
 
 
-grid = auc_times(test.y)["events"]
-curves = {
-    name: auc_over_time(test.y, model.predict(test.X), grid) for name, model in fitted.items()
-}
-results["auc.mean"] = {name: curve.mean for name, curve in curves.items()}
+grid = event_quantiles(test.y)
+aucs = {name: metrics.auc_over_time(test.y, fitted[name].rank(test.X), grid) for name in fitted}
+results["auc.mean"] = mean_auc = {name: auc.mean for name, auc in aucs.items()}
+
+# %%
+# A quantile can be one patient's time, so a user's data is drawn on an even grid.
 shown = np.linspace(grid[0], grid[-1], 19) if cohort.min_cell else grid
-series = {
-    name: pd.Series(np.interp(shown, grid, curve.by_time), shown) for name, curve in curves.items()
-}
-show(
-    plots.lines(series, time_label(cohort), "AUC", width=4.5),
+lines = {name: pd.Series(np.interp(shown, grid, auc.by_time), shown) for name, auc in aucs.items()}
+su.show(
+    plots.lines(lines, curves.time_label(cohort), "AUC", width=4.5),
     caption="The AUC through time on the test rows, at the published settings. Cox and componentwise boosting may overlap.",
     alt="Four lines of AUC against time.",
 )
+su.say(
+    f"At the published settings the test C is {number(c_index['rsf'], 3)} for the forest, {number(c_index['gbm'], 3)} for boosting,",
+    f"{number(c_index['cox'], 3)} for Cox and {number(c_index['cwgb'], 3)} for componentwise boosting.",
+    f"The mean AUC is {listed(number(mean_auc[name]) for name in ('rsf', 'gbm', 'cox', 'cwgb'))}.",
+)
 
 # %% [markdown]
-# At the published settings the test C is {{ num("c_index.rsf", 3) }} for the forest, {{ num("c_index.gbm", 3) }} for boosting, {{ num("c_index.cox", 3) }} for Cox and {{ num("c_index.cwgb", 3) }} for componentwise boosting.
-# The mean {term}`AUC` is {{ num("auc.mean.rsf") }}, {{ num("auc.mean.gbm") }}, {{ num("auc.mean.cox") }} and {{ num("auc.mean.cwgb") }}.
-#
 # (tcga-groups)=
 # ### Four risk groups
 #
 # Every patient, training rows included, gets a score scaled from 0 to 100, and the scores are cut at their quartiles.
 
 # %%
+TREES = ["rsf", "gbm"]
 GROUPS = ["Low", "Medium-low", "Medium-high", "High"]
 
 
-def scaled_scores(risk: np.ndarray) -> np.ndarray:
+def scaled(risk: np.ndarray) -> np.ndarray:
     return 100 * (risk - risk.min()) / (np.ptp(risk) or 1)
 
 
-def neighbour_tests(y: np.ndarray, groups: pd.Categorical) -> dict:
-    return {
-        f"{low} vs {high}": log_rank(y, groups.set_categories([low, high]))
-        for low, high in pairwise(GROUPS)
-    }
+risks = {name: model.rank(cohort.X) for name, model in fitted.items()}
+results["cuts"] = cuts = {name: np.percentile(scaled(risks[name]), [25, 50, 75]) for name in TREES}
+grouped = {name: su.cut_scores(scaled(risks[name]), cuts[name], GROUPS) for name in TREES}
 
-
-grouped, sizes, tests = {}, {}, {}
-for name in ("rsf", "gbm"):
-    score = scaled_scores(fitted[name].predict(cohort.X))
-    cuts = np.percentile(score, [25, 50, 75])
-    grouped[name] = risk_groups(score, cuts, GROUPS)
-    sizes[f"{model_name(name)}: scores"] = [
-        f"{low:.1f} to {high:.1f}" for low, high in pairwise([0, *cuts, 100])
-    ]
-    sizes[f"{model_name(name)}: patients"] = hidden_counts(
-        list(grouped[name].value_counts()), cohort.min_cell
-    )
-    tests |= {
-        f"{model_name(name)}: {pair}": each
-        for pair, each in neighbour_tests(cohort.y, grouped[name]).items()
-    }
-    results[f"cuts.{name}"] = cuts
-results["groups.significant"] = sum(each.p < 0.05 for each in tests.values())
-
-table(pd.DataFrame(sizes, GROUPS).rename_axis("Risk group"), "The risk groups' scores and sizes.")
-show(
-    *(
-        axes
-        for name, groups in grouped.items()
-        for axes in survival_curves(cohort, groups, model_name(name))
-    ),
+# %%
+table, panels = pd.DataFrame(index=pd.Index(GROUPS, name="Risk group")), []
+for name, membership in grouped.items():
+    edges = [number(edge, 1) for edge in [0, *cuts[name], 100]]
+    sizes = list(membership.value_counts())
+    table[f"{model_name(name)}: scores"] = [f"{low} to {high}" for low, high in pairwise(edges)]
+    table[f"{model_name(name)}: patients"] = privacy.shown_counts(sizes, cohort.min_cell)
+    panels += su.survival_curves(cohort, membership, model_name(name))
+su.show(table, caption="The risk groups' scores and sizes.")
+su.show(
+    *panels,
     caption="The four risk groups among all patients, with 95% bands.",
     alt="Four curves, one for each risk group.",
 )
-show_chi_squares(tests, "Neighbours", "Log-rank tests between neighbouring groups.")
 
 # %%
-compact = cohort.select(
-    [
-        name
-        for name in cohort.predictors
-        if name not in cohort.categorical or cohort.X[name].nunique() <= 8
-    ]
-    or cohort.predictors
-)
-for name, groups in grouped.items():
-    show_baseline(
-        compact,
-        {group: compact.take(groups == group) for group in GROUPS},
-        f"{model_name(name)}: who is in each risk group.",
+neighbours = {
+    f"{model_name(name)}: {low} vs {high}": su.log_rank(
+        cohort.y, membership.set_categories([low, high])
     )
+    for name, membership in grouped.items()
+    for low, high in pairwise(GROUPS)
+}
+results["groups.significant"] = significant = sum(each.p < 0.05 for each in neighbours.values())
+su.show(neighbours, caption="Log-rank tests between neighbouring groups.")
+su.say(f"The difference is significant at the 5% level for {significant} of the six pairs.")
 
 # %% [markdown]
-# Of the six neighbouring pairs, {{ v("groups.significant") }} differ at the 5% level. But most of these patients trained the models, so the tests are too kind. The [audit](#tcga-held-out-groups) repeats them fairly.
-#
+# But the patients who trained the models are among these, so the tests are too kind. The [audit](#tcga-held-out-groups) repeats them fairly.
+
+# %%
+many_levels = [name for name in cohort.categorical if cohort.X[name].nunique() > 8]
+described = [name for name in cohort.predictors if name not in many_levels]
+compact = cohort.select(described or cohort.predictors)
+for name, membership in grouped.items():
+    parts = {group: compact.take(membership == group) for group in GROUPS}
+    su.show_baseline(compact, parts, caption=f"{model_name(name)}: who is in each risk group.")
+
+# %% [markdown]
 # ## Audit
 #
 # (tcga-splits)=
 # ### The C-indices over many splits
 #
-# We refit all four models at the published settings on {{ v("audit.splits") }} splits, and score each on its test rows and on its own training rows.
+# One split is one draw. We refit all four models at the published settings on many splits, and keep the score that each gives to every patient.
 
 
 # %%
-def paper_readings(models: dict, cohort: Cohort, held: Cohort) -> dict[str, list]:
-    """Each printed figure that depends on the split, under each way of reading the paper."""
-    found = {f"c_index.{name}": [value] for name, value in concordances(models, held).items()}
-    found["tuning.c.low"] = found["tuning.c.high"] = found["c_index.rsf"] + found["c_index.gbm"]
-    for name in ("cox", "rsf", "gbm"):
-        curves = [
-            auc_over_time(held.y, models[name].predict(held.X), grid)
-            for grid in auc_times(held.y).values()
-        ]
-        found[f"auc.mean.{name}"] = [each.mean for each in curves] + [
-            np.nanmean(each.by_time) for each in curves
-        ]
-        found |= (
-            {"auc.lowest.cox": [np.nanmin(each.by_time) for each in curves]}
-            if name == "cox"
-            else {}
-        )
-    Z, path = models["cwgb"].encoder_.transform(held.X), models["cwgb"].learner_.path_
-    by_round = np.array([harrell_c(held.y, (Z * coef).sum(axis=1)) for coef in path[::-1][::20]])
-    found["tuning.cwgb.level"] = [
-        len(path) - 20 * (np.cumprod(np.abs(by_round - by_round[0]) < 0.005).sum() - 1)
-    ]
-    for name in ("rsf", "gbm"):
-        score = scaled_scores(models[name].predict(cohort.X))
-        first, middle, *third = np.percentile(score, [25, 50, 75, 70])
-        found |= {f"cut.{name}.1": [first], f"cut.{name}.2": [middle], f"cut.{name}.3": third}
-        members = (
-            [cohort.X[score <= first]]
-            if name == "rsf"
-            else [cohort.X[score > cut] for cut in third]
-        )
-        found[f"group.{name}.men"] = [(each["sex"] == "Male").sum() for each in members]
-        found[f"group.{name}.age"] = [each["age"].mean() for each in members]
-    return found
+class Refit(NamedTuple):
+    rows: Split
+    risks: dict[str, np.ndarray]
+    componentwise: su.ComponentwiseBoosting
 
 
-def analyse_split(task: tuple[int, int]) -> tuple[dict, dict]:
-    number, draw = task
-    part, held = divide(cohort, draw)
-    models = fit_published(part, draw)
-    found = {"train": concordances(models, part), "test": concordances(models, held)}
-    found["test"] |= concordances({"cox_levels": HazardModel().fit(part.X, part.y)}, held)
-    if late and number < 10:
-        early = {
-            **fit_published(part.select(baseline.predictors), draw),
-            "late": HazardModel().fit(part.X[late], part.y),
-        }
-        found["early"] = concordances(early, held)
-    return found, paper_readings(models, cohort, held) if paper_cohort else {}
+def refit(patients: su.Cohort, draw: int) -> Refit:
+    rows = random_split(patients.n, train_fraction, draw, patients.groups)
+    fitted = su.fit_all(published_models(patients), patients.take(rows.train), draw)
+    risks = {name: model.rank(patients.X) for name, model in fitted.items()}
+    return Refit(rows, risks, fitted["cwgb"])
 
 
-outcomes, readings = zip(
-    *parallel_map(analyse_split, enumerate(seeds(seed, "splits", splits))), strict=True
-)
-audit, overlap = pd.json_normalize(outcomes), (1 - train_fraction) / train_fraction
+split_seeds = seeds(seed, "splits", splits)
+refits = parallel_map(lambda draw: refit(cohort, draw), split_seeds)
+
+# %% [markdown]
+# Each refit is then judged twice: on its test rows, and on its own training rows.
+
+
+# %%
+def concordances(risks: dict[str, np.ndarray], rows: np.ndarray) -> dict[str, float]:
+    return {name: su.harrell_c(cohort.y[rows], risk[rows]) for name, risk in risks.items()}
+
+
+on_test = pd.DataFrame(concordances(each.risks, each.rows.test) for each in refits)
+on_training = pd.DataFrame(concordances(each.risks, each.rows.train) for each in refits)
+test_mean, training_mean, highest = on_test.mean(), on_training.mean(), on_test.max()
+results["audit"] = {"splits": splits, "test": test_mean, "train": training_mean, "highest": highest}
 
 # %%
 panels = []
 for name in fitted:
-    on_test, on_training = audit[f"test.{name}"], audit[f"train.{name}"]
-    results["audit"] = {
-        "splits": splits,
-        f"test.{name}": on_test.mean(),
-        f"train.{name}": on_training.mean(),
-        f"highest.{name}": on_test.max(),
-    }
-    marks = {"The paper": results.printed(f"c_index.{name}")} if paper_cohort else {}
-    panels.append(
-        plots.histogram(
-            {"Training rows": on_training, "Test rows": on_test},
-            marks,
-            "Harrell's C",
-            model_name(name),
-        )
-    )
+    both = {"Training rows": on_training[name], "Test rows": on_test[name]}
+    mark = {"The paper": results.printed(f"c_index.{name}")} if paper_cohort else {}
+    panels.append(plots.histogram(both, mark, "Harrell's C", model_name(name)))
 limits = [limit for axes in panels for limit in axes.get_xlim()]
 for axes in panels:
     axes.set_xlim(min(limits), max(limits))
-show(
+su.show(
     *panels,
-    caption=f"Harrell's C over {splits} splits.",
+    caption=f"Harrell's C over {splits:,} splits.",
     alt="Histograms of C on training and on test rows.",
 )
-
-# The book's forests bin time. This is the same forest on the exact times.
-sample = training.take(at_most(training.n, 5000, seed))
-binned = reseeded(published_models(sample)["rsf"], seed).fit(sample.X, sample.y)
-exact = RandomSurvivalForest(
-    21,
-    min_samples_leaf=3,
-    min_samples_split=16,
-    max_features=1,
-    low_memory=True,
-    random_state=seed,
-    n_jobs=1,
+su.say(
+    f"The forest's test C never exceeds {number(highest['rsf'], 3)}, and boosting's never exceeds {number(highest['gbm'], 3)}.",
+    f"On their own training rows they average {number(training_mean['rsf'], 3)} and {number(training_mean['gbm'], 3)}.",
 )
-exact.fit(binned.encoder_.transform(sample.X), single_cause(sample.y))
-results["audit.binning"] = harrell_c(
-    test.y, exact.predict(binned.encoder_.transform(test.X))
-) - harrell_c(test.y, binned.predict(test.X))
 
-# %% [markdown]
-# {% from "parts.md" import printed %}
-# The forest's test C never exceeds {{ num("audit.highest.rsf", 3) }}, and boosting's never exceeds {{ num("audit.highest.gbm", 3) }}. On their own training rows they average {{ num("audit.train.rsf", 3) }} and {{ num("audit.train.gbm", 3) }}.
-# {% if v("paper_cohort") %}
-# The paper prints {{ printed("c_index.rsf") }} and {{ printed("c_index.gbm") }}.
-# {% for model, words in {"rsf": "the forest", "gbm": "boosting"}.items() %}
-# {% set target = (claims | selectattr("id", "eq", "c_index." ~ model) | first).printed %}
-# {% if target - 0.005 > v("audit.highest." ~ model) %}
-# For {{ words }}, that is {{ (target - v("audit.test." ~ model)) | num(3) }} above our mean on test rows, and {{ (target - v("audit.train." ~ model)) | abs | num(3) }} from our mean on training rows.
-# {% endif %}
-# {% endfor %}
-# Scoring training rows would raise a figure in this way, but we cannot know what was done.
-# {% endif %}
-# Our forests bin times and many-valued numbers, for speed. On the exact data the forest's test C changes by {{ num("audit.binning", 3) }}.
-
-# %% tags=["paper-data"]
-if paper_cohort:
-    other_training, other_test = divide(with_melanoma, seed)
-    unconditional = paper_readings(fit_published(other_training, seed), with_melanoma, other_test)
-    for name, ours in paper_readings(fitted, cohort, test).items():
-        results.claim(
-            name,
-            ours[0],
-            *np.transpose([each[name] for each in readings]),
-            without=unconditional[name][0],
-        )
-    anywhere = []
-    other_searches = parallel_map(lambda name: search((name, seed), with_melanoma)[0], ranges)
-    for (name, space), other in zip(ranges.items(), other_searches, strict=True):
-        limits = {
-            key.removeprefix("learner__"): (each.low, each.high) for key, each in space.items()
-        }
-        winners = pd.DataFrame(
-            [
-                winner
-                for (model, _), (winner, _) in zip(tasks, searched, strict=True)
-                if model == name
-            ]
-        )
-        for setting, values in winners.items():
-            results.claim(
-                f"tuning.{name}.{setting}",
-                values[0],
-                values,
-                without=other[setting],
-                bounds=limits[setting],
-            )
-            if searches >= 20:
-                (low, high), (first, last) = prediction_range(values.to_numpy()), limits[setting]
-                anywhere.append(low - 0.5 <= first and last <= high + 0.5)
-    results["tuning.anywhere"], results["tuning.settings"] = sum(anywhere), len(anywhere)
+# %% tags=["paper-cohort"]
+printed = {name: results.printed(f"c_index.{name}") for name in TREES}
+out_of_reach = [
+    f"For {words}, that is {number(printed[name] - test_mean[name], 3)} above our mean on test rows, "
+    f"and {number(abs(printed[name] - training_mean[name]), 3)} from our mean on training rows."
+    for name, words in {"rsf": "the forest", "gbm": "boosting"}.items()
+    if printed[name] - 0.005 > highest[name]
+]
+if out_of_reach:
+    out_of_reach.append(
+        "Scoring training rows would raise a figure in this way, but we cannot know what was done."
+    )
+su.say(
+    f"The paper prints {listed(results.as_printed(f'c_index.{name}') for name in TREES)}.",
+    *out_of_reach,
+)
 
 # %% [markdown]
 # (tcga-leak)=
 # ### What is known only after follow-up
 
-# %%
-early_fits = fit_published(training.select(baseline.predictors), seed) if late else fitted
-results["baseline_only.c_index"] = concordances(early_fits, test)
-if late:
-    gains = {
-        name: over_folds((audit[f"test.{name}"] - audit[f"early.{name}"]).to_numpy(), overlap)
-        for name in fitted
-    }
-    results["leak"] = {
-        "gain": gains,
-        "alone": audit["early.late"].mean(),
-        "splits": audit["early.late"].count(),
-    }
-    paired = audit.dropna(subset="early.late")
-    rows = {
-        model_name(name): (paired[f"test.{name}"].mean(), paired[f"early.{name}"].mean(), gain)
-        for name, gain in gains.items()
-    }
-    frame = pd.DataFrame.from_dict(
-        rows, "index", columns=["With", "Without", "Gain (95% interval)"]
-    ).rename_axis("Model")
-    table(
-        frame,
-        f"Mean test C with and without {', '.join(results['late'])}, over the first {len(paired)} splits.",
+# %% [markdown] tags=["no-late-predictors"]
+# No predictor in this run is marked as recorded after follow-up starts. If one was, name it in `after_baseline`, and this section will measure what it adds.
+
+# %% [markdown] tags=["late-predictors"]
+# Whatever a model gains from a predictor that is recorded after follow-up starts is {term}`leakage`: no split can remove it, and it would vanish in use.
+# To measure it, we refit the models without such predictors on up to ten of the same splits, and fit Cox to them alone.
+
+# %% tags=["paper-data", "late-predictors"]
+if "tumor_status" in late:
+    su.say(
+        "Tumour status is recorded at the last contact. For many patients it says, in effect, that they died with their cancer,",
+        "so no doctor could know it at diagnosis.",
+        "Here it is approximated from the progression flag, so this section is an illustration."
+        if approximated
+        else "",
     )
 
-# %% [markdown]
-# {% if v("late") %}
-# {% if not own_data %}
-# Tumour status is recorded at the last contact. For many patients it says, in effect, that they died with their cancer, so no doctor could know it at diagnosis.
-# {% if v("approximated") %}Here it is approximated from the progression flag, so this section is an illustration.{% endif %}
-# {% endif %}
-# On its own, {{ listed("late") }} scores a C of {{ num("leak.alone") }}. It adds {{ ci("leak.gain.rsf") }} to the forest and {{ ci("leak.gain.cox") }} to Cox.
-# That gain is {term}`leakage`: no split can remove it, and it would vanish in use.
-# {% else %}
-# No predictor in this run is marked as recorded after follow-up starts. If one was, name it in `after_baseline`, and this section will measure what it adds.
-# {% endif %}
-#
-# ### Numbering the categories
 
 # %%
-results["coding"] = {
-    "cost": over_folds((audit["test.cox_levels"] - audit["test.cox"]).to_numpy(), overlap),
-    "levels": audit["test.cox_levels"].mean(),
-}
-results["coding.columns"] = [
-    cohort.label(name) for name in cohort.categorical if cohort.X[name].nunique() > 2
-]
+def cox_on_splits(patients: su.Cohort, draws: list[int]) -> pd.Series:
+    """The test C, on each split, of Cox with an indicator for each level."""
+
+    def score(draw: int) -> float:
+        training, test = su.split(patients, train_fraction, draw)
+        return su.Cox().fit(training.X, training.y).score(test.X, test.y)
+
+    return pd.Series(parallel_map(score, draws))
+
+
+def over_splits(differences: pd.Series) -> su.Estimate:
+    """Their mean, with an interval that allows for the rows that splits share."""
+    return intervals.over_folds(differences.to_numpy(), (1 - train_fraction) / train_fraction)
+
+
+# %% tags=["late-predictors"]
+first_seeds = split_seeds[:10]
+early_refits = parallel_map(lambda draw: refit(baseline, draw), first_seeds)
+without_late = pd.DataFrame(concordances(each.risks, each.rows.test) for each in early_refits)
+with_late = on_test.head(len(first_seeds))
+late_alone = cox_on_splits(cohort.select(late), first_seeds)
+
+leak = {name: over_splits(with_late[name] - without_late[name]) for name in fitted}
+results["leak"] = {"gain": leak, "alone": late_alone.mean(), "splits": late_alone.count()}
+
+# %% tags=["late-predictors"]
+table = pd.DataFrame({"With": with_late.mean(), "Without": without_late.mean()})
+table["Gain (95% interval)"] = pd.Series(leak)
+su.show(
+    table.rename(model_name).rename_axis("Model"),
+    caption=f"Mean test C with and without {listed(late_labels)}, over the first {len(first_seeds)} splits.",
+)
+su.say(
+    f"Given only {listed(late_labels)}, Cox scores a C of {number(late_alone.mean())}.",
+    f"The leak adds {number(leak['rsf'], 3)} to the forest and {number(leak['cox'], 3)} to Cox.",
+)
 
 # %% [markdown]
-# {% if v("coding.columns") %}
-# Numbering the levels of {{ listed("coding.columns") }} tells a linear model that risk moves in even steps through them{% if not own_data and "Cancer type" in v("coding.columns") %}, and cancer types are numbered alphabetically{% endif %}. Trees can cut such a code apart; Cox cannot.
-# With an indicator for each level, Cox's mean test C goes from {{ num("audit.test.cox", 3) }} to {{ num("coding.levels", 3) }}, a change of {{ ci("coding.cost") }}.
-# The forest averages {{ num("audit.test.rsf", 3) }}, and boosting {{ num("audit.test.gbm", 3) }}.
-# {% else %}
-# No predictor has more than two levels, so numbering them costs Cox nothing here.
-# {% endif %}
+# ### Numbering the categories
+#
+# Numbering a category's levels tells a linear model that risk moves in even steps through them. Trees can cut such a code apart; Cox cannot.
+# So on the same splits we give Cox an indicator for each level.
+
+# %%
+with_indicators = cox_on_splits(cohort, split_seeds)
+coding_cost = over_splits(with_indicators - on_test["cox"])
+numbered = [cohort.label(name) for name in cohort.categorical if cohort.X[name].nunique() > 2]
+results["coding"] = {"cost": coding_cost, "levels": with_indicators.mean(), "columns": numbered}
+
+# %%
+if numbered:
+    alphabetical = named and "Cancer type" in numbered
+    su.say(
+        f"That changes the coding of {listed(numbered)}.",
+        "Cancer types had been numbered alphabetically." if alphabetical else "",
+        f"Cox's mean test C goes from {number(test_mean['cox'], 3)} to {number(with_indicators.mean(), 3)}, a change of {number(coding_cost, 3)}.",
+        f"The forest averages {number(test_mean['rsf'], 3)}, and boosting {number(test_mean['gbm'], 3)}.",
+    )
+else:
+    su.say("No category has more than two levels, so numbering them costs Cox nothing here.")
 
 # %% [markdown] tags=["paper-data"]
 # (tcga-counts)=
 # ### The counts, and the "quartiles"
 
 # %% tags=["paper-data"]
-followed = source[["age", "OS", "OS.time"]].notna().all(axis=1)
-with_status = followed & source["tumor_status"].notna()
+with_follow_up = source[["age", "OS", "OS.time"]].notna().all(axis=1)
+with_status = with_follow_up & source["tumor_status"].notna()
 staged = with_status & source["stage"].isin(["I", "II", "III", "IV"])
-rules = {
-    "Everyone": source.index >= 0,
-    "With age and overall survival": followed,
-    "And a tumour status": with_status,
-    "And a stage from I to IV": staged,
-    "And not melanoma": staged & (source["cancer_type"] != "SKCM"),
+kept = {
+    "Everyone": len(source),
+    "With age and overall survival": with_follow_up.sum(),
+    "And a tumour status": with_status.sum(),
+    "And a stage from I to IV": staged.sum(),
+    "And not melanoma": (staged & (source["cancer_type"] != "SKCM")).sum(),
 }
-table(
-    pd.DataFrame(
-        {"Patients": {rule: f"{mask.sum():,}" for rule, mask in rules.items()}}
-    ).rename_axis("Rule"),
-    "How many patients each plain rule keeps.",
+table = pd.Series(kept, name="Patients").rename_axis("Rule").to_frame()
+su.show(table, caption="How many patients each plain rule keeps.")
+
+# %% tags=["paper-data"]
+printed_sizes = np.array([results.printed(f"size.rsf.{group}") for group in (1, 2, 3, 4)])
+total = printed_sizes.sum()
+percentiles = 100 * printed_sizes.cumsum()[:3] / total
+results["counts"] = {"total": total, "percentiles": percentiles, "staged": staged.sum()}
+su.say(
+    f"The paper goes from {results.as_printed('counts.patients')} patients to {results.as_printed('counts.cleaned')}.",
+    f"Its own risk groups add up to {number(total, 0)}, which suggests two swapped digits.",
+    "Since we cannot rebuild its cohort exactly, a count of patients in a group can differ for that reason alone.",
+)
+su.say(
+    f"Its groups are said to be quartiles, but their sizes put the cuts at percentiles {listed(number(each, 0) for each in percentiles)}.",
+    "We grade the third cut under both readings.",
 )
 
-printed_sizes = np.array([results.printed(f"size.rsf.{number}") for number in (1, 2, 3, 4)])
-brain = source["cancer_type"].isin(["GBM", "LGG"])
-results["counts"] = {
-    "total": printed_sizes.sum(),
-    "percentiles": 100 * printed_sizes.cumsum()[:3] / printed_sizes.sum(),
-}
-results["counts"] = {
-    "brain": brain.sum(),
-    "brain_staged": (brain & staged).sum(),
-    "staged": staged.sum(),
-}
-results.claim("counts.patients", len(source))
-results.claim("counts.types", source["cancer_type"].nunique())
-results.claim("counts.cleaned", cohort.n, without=staged.sum())
-
 # %% [markdown] tags=["paper-data"]
-# {% from "parts.md" import printed %}
-# The paper goes from {{ printed("counts.patients") }} patients to {{ printed("counts.cleaned") }}. Its own risk groups add up to {{ count("counts.total") }}, which suggests two swapped digits.
-# Since we cannot rebuild its cohort exactly, a count of patients in a group can differ for that reason alone.
-#
-# Its groups are said to be quartiles, but their sizes put the cuts at percentiles {{ v("counts.percentiles") | map("num", 0) | listed }}. We grade the third cut under both readings.
-# Boosting's low-risk group misses a quarter by only a few patients, which tied scores could explain. In its Table 3, the women and men do not add up to their groups.
-#
-# The paper draws lessons for brain tumours. Of the {{ count("counts.brain") }} such patients in the source, {{ count("counts.brain_staged") }} have the stage that its models use.
+# Boosting's low-risk group misses a quarter by only a few patients, which tied scores could explain. In the paper's Table 3, the women and men do not add up to their groups.
+
+# %% tags=["paper-data"]
+brain = source["cancer_type"].isin(["GBM", "LGG"])
+results["counts"] = {"brain": brain.sum(), "brain_staged": (brain & staged).sum()}
+su.say(
+    f"The paper draws lessons for brain tumours. Of the {brain.sum():,} such patients in the source,",
+    f"{(brain & staged).sum():,} have the stage that its models use.",
+)
 
 # %% [markdown]
 # (tcga-held-out-groups)=
 # ### Risk groups, judged on other patients
 #
-# Now the cuts come from the training rows and the curves from the test rows{% if v("late") %}, and the models do without {{ listed("late") }}{% endif %}.
+# Now the cuts come from the training rows and the curves from the test rows, and the models use nothing that is marked as recorded after follow-up starts.
 
 # %%
-panels, steps = [], {}
-for name in ("rsf", "gbm"):
-    model = early_fits[name]
-    groups = risk_groups(
-        model.predict(test.X), np.percentile(model.predict(training.X), [25, 50, 75]), GROUPS
-    )
-    panels += survival_curves(test, groups, model_name(name))
-    cox = Cox().fit((groups.codes[:, None] > np.arange(3)).astype(float), test.y)
-    steps[name] = [
-        around(coef, se) if known else around(np.nan, np.nan)
-        for coef, se, known in zip(cox.coef_, cox.se_, cox.estimable_, strict=True)
-    ]
-    results[f"held_out.{name}"] = sum(step.low > 0 for step in steps[name])
-show(
+early = fitted
+if late:
+    early = su.fit_all(published_models(baseline), training.select(baseline.predictors), seed)
+results["baseline_only.c_index"] = {name: early[name].score(test.X, test.y) for name in early}
+
+held_out, panels = {}, []
+for name in TREES:
+    quartiles = np.percentile(early[name].rank(training.X), [25, 50, 75])
+    held_out[name] = su.cut_scores(early[name].rank(test.X), quartiles, GROUPS)
+    panels += su.survival_curves(test, held_out[name], model_name(name))
+su.show(
     *panels,
     caption="Risk groups cut on the training rows, among the test rows, with 95% bands.",
     alt="Four curves, one for each risk group.",
 )
-ratios = {model_name(name): [step.exp() for step in each] for name, each in steps.items()}
-table(
-    pd.DataFrame(ratios, [f"{high} vs {low}" for low, high in pairwise(GROUPS)]).rename_axis(
-        "Neighbours"
-    ),
-    "Hazard ratios between neighbouring groups, with 95% intervals.",
+
+
+# %%
+def steps_up(membership: pd.Categorical) -> list[su.Estimate]:
+    """The log hazard ratio of each group against the one below it."""
+    above = (membership.codes[:, None] > np.arange(3)).astype(float)
+    cox = su.Cox().fit(above, single_cause(test.y))
+    return [intervals.around(coef, se) for coef, se in zip(cox.coef_, cox.se_, strict=True)]
+
+
+steps = {name: steps_up(membership) for name, membership in held_out.items()}
+results["held_out"] = clear = {name: sum(step.low > 0 for step in steps[name]) for name in steps}
+
+# %%
+ratios = {model_name(name): [step.exp() for step in steps[name]] for name in steps}
+pairs = pd.Index([f"{high} vs {low}" for low, high in pairwise(GROUPS)], name="Neighbours")
+su.show(
+    pd.DataFrame(ratios, pairs),
+    caption="Hazard ratios between neighbouring groups, with 95% intervals.",
     digits=2,
+)
+su.say(
+    f"The hazard clearly rises at {clear['rsf']} of the three steps between the forest's groups, and at {clear['gbm']} of boosting's."
 )
 
 # %% [markdown]
-# Of the three steps, {{ v("held_out.rsf") }} clearly raise the hazard for the forest's groups, and {{ v("held_out.gbm") }} for boosting's.
-#
 # ## Done properly
-#
-# From here on the predictors are {{ listed("baseline_only.predictors") }}.
-#
+
+# %%
+results["baseline_only.predictors"] = labels = [cohort.label(name) for name in baseline.predictors]
+su.say(f"From here on the models are given {listed(labels)}.")
+
+# %% [markdown]
 # (tcga-size)=
 # ### Is the sample large enough?
 #
-# {% from "performance.md" import sample_size, scheme %}
-# {{ sample_size() }}
-#
+# Riley's criteria {cite:p}`riley2019` are applied to a model that explains 15% of what any could. A stronger one needs fewer patients,
+# and machine-learning models need more.
+
+# %%
+results["size"] = size = su.sample_size(baseline, times[-1])
+su.say(su.in_words(size))
+
+# %% [markdown]
 # (tcga-discrimination)=
 # ### Can the published models be beaten?
 #
-# The four run at their published settings. Against them stand Cox with an indicator for each level, the same with splines, and boosting on indicators that chooses its number of trees within each fold.
-# {{ scheme("cv") }}
+# The four run at their published settings. Against them stand Cox with an indicator for each level, the same with splines, and boosting on indicators that chooses its own number of trees.
+# Every step that learns from data, from filling gaps to tuning, is repeated inside each {term}`cross-validation` fold, and never sees
+# the patients it is then scored on. All models share the same folds, and the intervals allow for the overlap between training sets {cite:p}`nadeau2003`.
 
 # %%
-results["baseline_only.predictors"] = [cohort.label(name) for name in baseline.predictors]
-record_sample_size(results, baseline, times[-1])
-retuned = TreeBoosting(
-    400, learning_rate=0.3, min_samples_leaf=20, max_features=0.3, max_rows=10_000, patience=30
-)
 challengers = {
-    "cox_levels": HazardModel(),
-    "cox_spline": HazardModel(encoder=Encoder(splines=True)),
-    "gbm_tuned": HazardModel(retuned),
+    "cox_levels": su.Cox(),
+    "cox_spline": su.Cox(encoder=su.Encoder(splines=True)),
+    "gbm_tuned": su.Boosting(
+        400, learning_rate=0.3, min_samples_leaf=20, max_features=0.3, max_rows=10_000, patience=30
+    ),
 }
 models = published_models(baseline) | challengers
-droppable = baseline.predictors if len(baseline.predictors) > 1 else []
-reduced = {
-    f"without {name}": HazardModel(
-        encoder=Encoder(columns=[other for other in droppable if other != name])
-    )
-    for name in droppable
-}
-
-evaluation = cross_validate(
-    models | reduced, baseline, times, folds=folds, repeats=repeats, seed=seed
-)
-performance = Performance(results, "cv", evaluation, baseline, reference="cox", models=list(models))
-performance.show_discrimination()
-
-leader = max(fitted, key=lambda name: evaluation.estimate(name, "harrell_c").value)
-margins = {name: evaluation.difference(name, leader, "harrell_c") for name in challengers}
-fair = {name: evaluation.difference(name, "cox_levels", "harrell_c") for name in ("rsf", "gbm")}
-results["fair"], results["challenge"] = fair, {"leader": model_name(leader), **margins}
 
 # %% [markdown]
-# {% from "performance.md" import discrimination %}
-# {% from "parts.md" import compared %}
-# {{ discrimination("cv") }}
-# The best of the published four is {{ v("challenge.leader") }}. Against it:
-#
-# {% for model in ["cox_levels", "cox_spline", "gbm_tuned"] %}
-# - {{ v("cv.names." ~ model) }} {{ compared("challenge." ~ model, "does better", "does worse", "is not clearly different") }}: {{ ci("challenge." ~ model) }}.
-# {% endfor %}
-#
+# Cox also runs on the same folds with each predictor left out in turn, for the last section.
+
+# %%
+droppable = baseline.predictors if len(baseline.predictors) > 1 else []
+reduced = {}
+for name in droppable:
+    others = [other for other in droppable if other != name]
+    reduced[f"without {name}"] = su.Cox(encoder=su.Encoder(columns=others))
+
+scores = su.cross_validate(
+    models | reduced, baseline, times, folds=folds, repeats=repeats, seed=seed
+).only(list(models))
+
+# %%
+results["cv"] = ranking = su.discrimination(scores, reference="cox")
+su.show(ranking)
+su.say(su.in_words(ranking))
+
+# %%
+leader = ranking.loc[list(published), "harrell_c"].fillna(0).idxmax()
+margins = {name: scores.difference(name, leader, "harrell_c") for name in challengers}
+results["challenge"] = {"leader": model_name(leader), **margins}
+results["fair"] = fair = {
+    name: scores.difference(name, "cox_levels", "harrell_c") for name in TREES
+}
+
+verbs = {"above": "does better", "below": "does worse", "unclear": "is not clearly different"}
+findings = [
+    f"{model_name(name)} {su.compared(margin, **verbs)}: {number(margin, 3)}."
+    for name, margin in margins.items()
+]
+su.say(f"The best of the published four is {model_name(leader)}. Against it:")
+su.say(*findings, bullets=True)
+
+# %% [markdown]
 # (tcga-subgroups)=
 # ### Within each group
 #
-# {% if v("within.column") == "Cancer type" %}
-# A model earns much of its pooled score by knowing which cancers are deadlier, which no oncologist needs to be told. What matters is how it ranks patients who have the same one.
-# {% else %}
-# A model earns part of its pooled score by telling broad groups apart. Here it has to rank patients who share a value of {{ v("within.column") }}.
-# {% endif %}
+# A model earns part of its pooled score by telling broad groups apart. Within one, the score tends to be lower, because its patients are more alike.
 
 # %%
-best = results["cv.best"]
-column = max(baseline.predictors, key=lambda name: len(levels(baseline, name).categories))
-masks = subgroup_masks(baseline, [column])
-performance.show_subgroups(best, masks)
+column = max(baseline.predictors, key=lambda name: len(su.levels(baseline, name).categories))
+if named and column == "cancer_type":
+    su.say(
+        "No oncologist needs to be told which cancers are deadlier. What matters is how a model ranks patients who have the same one."
+    )
+else:
+    su.say(f"Here a model has to rank patients within each group of {cohort.label(column)}.")
+results["cv"] = by_subgroup = su.subgroup_scores(scores, ranking.best, [column])
+su.show(by_subgroup)
+su.say(su.in_words(by_subgroup))
 
-parts = {label: evaluation.within(mask) for label, mask in masks.items()}
-weights = pd.Series({label: part.y["event"].sum() for label, part in parts.items()}, dtype=float)
+# %%
+parts = [scores.within(mask) for mask in groups.subgroup_masks(baseline, [column]).values()]
+events = pd.Series([part.cohort.events for part in parts], dtype=float)
 inside = pd.DataFrame(
-    {
-        name: {label: part.estimate(name, "harrell_c").value for label, part in parts.items()}
-        for name in models
-    },
-    dtype=float,
+    {name: [part.estimate(name, "harrell_c").value for part in parts] for name in models}
 )
-means = inside.mul(weights, axis=0).sum() / inside.notna().mul(weights, axis=0).sum()
-results["within"] = {"column": cohort.label(column), "mean": means}
-frame = pd.DataFrame(
-    {"Pooled": {name: results[f"cv.{name}.harrell_c"] for name in models}, "Within groups": means}
+within = inside.mul(events, axis=0).sum() / inside.notna().mul(events, axis=0).sum()
+results["within"] = {"column": cohort.label(column), "mean": within}
+
+# %%
+table = pd.DataFrame({"Pooled": ranking["harrell_c"], "Within groups": within})
+su.show(
+    table.rename(model_name).rename_axis("Model"),
+    caption=f"Harrell's C over everyone, and its mean within {cohort.label(column)}, weighted by events.",
 )
-table(
-    frame.rename(model_name).rename_axis("Model"),
-    f"Harrell's C over everyone, and its mean within {cohort.label(column)}, weighted by events.",
+su.say(
+    f"{model_name(ranking.best)} scores {number(table.loc[ranking.best, 'Pooled'], 3)} pooled,",
+    f"and {number(within[ranking.best], 3)} within groups.",
 )
 
 # %% [markdown]
-# {% from "performance.md" import subgroups %}
-# {% set best = v("cv.best") %}
-# {{ v("cv.names." ~ best) }} scores {{ num("cv." ~ best ~ ".harrell_c", 3) }} pooled, and {{ num("within.mean." ~ best, 3) }} within groups.
-# {{ subgroups("cv") }}
-#
 # (tcga-calibration)=
 # ### Are the predicted risks right?
+#
+# A model can rank well and still misjudge the risk. The {term}`Brier score` measures the error of each risk, and {term}`calibration`
+# asks whether those who were given one chance in five had the event one time in five.
 
 # %%
-performance.show_calibration()
+results["cv"] = calibration = su.calibration(scores)
+su.show(calibration)
+su.say(su.in_words(calibration))
 
 # %% [markdown]
-# {% from "performance.md" import calibration %}
-# {{ calibration("cv") }}
-#
 # (tcga-benefit)=
 # ### Would it help a decision?
+#
+# {term}`Net benefit <net benefit>` asks whether acting on a model would do more good than acting on everyone or on no one.
+# The right threshold is a clinical choice. We test one near the overall risk, where a model has the most room to help.
 
 # %%
-performance.show_net_benefit()
+results["cv"] = benefit = su.net_benefit(scores)
+su.show(benefit)
+su.say(su.in_words(benefit))
 
 # %% [markdown]
-# {% from "performance.md" import net_benefit %}
-# {{ net_benefit("cv") }}
-#
 # ### Are the hazards proportional?
 #
 # Every model here but the forest assumes {term}`proportional hazards`. We test that on Cox with indicators.
 
 # %%
 complete = baseline.complete_cases()
-CoxSummary(
-    results, "cox", HazardModel().fit(complete.X, complete.y), complete
-).show_proportional_hazards()
+cox = su.Cox().fit(complete.X, complete.y)
+results["cox"] = su.hazard_ratios(cox, complete)
+results["cox"] = drift = su.proportional_hazards(cox, complete)
+su.show(drift)
+su.say(su.in_words(drift))
 
 # %% [markdown]
-# {% if v("cox.ph.drifting") %}
-# The effects of {{ listed("cox.ph.drifting") }} change with time, so a single hazard ratio is only their average.
-# {% else %}
-# No predictor's effect clearly changes with time.
-# {% endif %}
-#
 # (tcga-shap)=
 # ### What drives the predictions, and when
 #
-# We explain {{ v("shap.model") }}, {{ "the best model" if v("shap.is_best") else "the best model that gives absolute risks" }}, by {term}`Shapley values <Shapley value>` of its predicted risk. One value covers all the levels of a category.
+# {term}`Shapley values <Shapley value>` share out a predicted risk among the predictors. One value covers all the levels of a category.
+# We work them out for the risk by several times, up to the last horizon.
 
 # %%
-explained = max(
-    performance.with_risks, key=lambda name: evaluation.estimate(name, "harrell_c").value
-)
-moments = np.unique(
-    [float(f"{moment:.2g}") for moment in np.geomspace(times[-1] / 12, times[-1], 6)[:-1]]
-    + [times[-1]]
-)
-patients, background = (
-    sample_rows(baseline.X, 40 if quick else 200, seed),
-    sample_rows(baseline.X, 30, seed + 1),
-)
-
-
-def explain(name: str) -> Attribution:
-    model = reseeded(models[name], seed).fit(baseline.X, baseline.y)
-    return shapley(lambda X: model.predict_incidence(X, moments), patients, background, seed=seed)
-
+earlier = np.geomspace(times[-1] / 12, times[-1], 6)[:-1]
+moments = np.unique([*(float(f"{moment:.2g}") for moment in earlier), times[-1]])
+explained = ranking.loc[scores.with_risks, "harrell_c"].fillna(0).idxmax()
+chosen = {name: models[name] for name in (explained, "rsf") if name in scores.with_risks}
 
 attributions = {
-    name: explain(name)
-    for name in dict.fromkeys([explained, "rsf"])
-    if name in performance.with_risks
+    name: su.shapley(
+        lambda X, model=model: model.predict_incidence(X, moments),
+        baseline,
+        rows=40 if quick else 200,
+        background=30,
+        seed=seed,
+    )
+    for name, model in su.fit_all(chosen, baseline, seed).items()
 }
-results["shap"] = {"model": model_name(explained), "is_best": explained == best}
-show_attribution(
-    results,
-    "shap",
-    attributions[explained],
-    cohort,
-    f"the risk by {times[-1]:,g} {cohort.time_unit}",
-)
 
 # %%
-panels, leading = [], attributions[explained].importance().index[:6]
+results["shap"] = shapley = attributions[explained]
+results["shap"] = {"model": model_name(explained), "is_best": explained == ranking.best}
+by_horizon = wording.by_horizon(times[-1], cohort.time_unit)
+among = "" if explained == ranking.best else " that gives absolute risks"
+su.say(f"We explain {model_name(explained)}, the best model{among}.", su.in_words(shapley))
+su.show(shapley, caption=f"Shapley contributions to the risk{by_horizon}.")
+
+# %% [markdown]
+# A predictor's share of the contributions can change with time. Under proportional hazards it can move only because risk levels off; a forest's shares are free to move.
+
+# %%
+leading, shares = shapley.importance().index[:6], {}
 for name, attribution in attributions.items():
-    sizes = pd.DataFrame(
-        [attribution.importance(position) for position in range(len(moments))], moments
-    )
-    shares = 100 * sizes.div(sizes.sum(axis=1), axis=0)[leading]
-    panels.append(
-        plots.lines(
-            dict(shares.rename(columns=cohort.label).items()),
-            time_label(cohort),
-            "Share of all contributions (%)",
-            model_name(name),
-            "o",
-        )
-    )
-    panels[-1].set_ylim(0, None)
-    if name == explained:
-        results["shap.share"] = {
-            "first": shares.iloc[0, 0] / 100,
-            "last": shares.iloc[-1, 0] / 100,
-            "from": moments[0],
-        }
-show(
+    sizes = pd.DataFrame(map(attribution.importance, range(len(moments))), moments)
+    shares[name] = sizes.div(sizes.sum(axis=1), axis=0)[leading].rename(columns=cohort.label)
+first, last = shares[explained].iloc[[0, -1], 0]
+results["shap.share"] = {"first": first, "last": last, "from": moments[0]}
+
+# %%
+axis_labels = curves.time_label(cohort), "Share of all contributions (%)"
+panels = [plots.lines(100 * shares[name], *axis_labels, model_name(name), "o") for name in shares]
+for axes in panels:
+    axes.set_ylim(0, None)
+su.show(
     *panels,
     caption="Each predictor's share of the Shapley contributions to the risk by each time.",
     alt="Lines of each predictor's share against time.",
 )
-
-losses = {
-    name: evaluation.difference("cox_levels", f"without {name}", "harrell_c") for name in droppable
-}
-results["dropped"] = losses
-if losses:
-    table(
-        pd.Series(losses).rename(cohort.label).rename_axis("Predictor dropped").to_frame("C lost"),
-        "What Cox with indicators loses without each predictor, cross-validated, with 95% intervals.",
-    )
-
-# %% [markdown]
-# The largest contributions come from {{ v("shap.ranked")[:3] | listed }}, in that order.
-# The leader's share is {{ pct("shap.share.first") }} for the risk by {{ "%g" | format(v("shap.share.from")) }} {{ v("time_unit") }}, and {{ pct("shap.share.last") }} for the risk{{ v("cv.when") }}.
-# Under proportional hazards the shares can move only because risk levels off; a forest's are free to move.
-
-# %% tags=["paper-data"]
-results.conclude(
-    "trees_beat_cox", *(evaluation.difference(name, "cox", "harrell_c") for name in fair)
+su.say(
+    f"The share of {cohort.label(leading[0])} is {percent(first)} for the risk{wording.by_horizon(moments[0], cohort.time_unit)},",
+    f"and {percent(last)} for the risk{by_horizon}.",
 )
-results.conclude("trees_beat_fair_cox", *fair.values())
-results.conclude("groups_differ", *steps["rsf"])
-if paper_cohort:
-    results.conclude(
-        "age_comes_next",
-        *(
-            evaluation.difference(f"without {name}", "without age", "harrell_c")
-            for name in ("cancer_type", "stage")
-        ),
+
+# %%
+results["dropped"] = losses = {
+    name: scores.difference("cox_levels", f"without {name}", "harrell_c") for name in droppable
+}
+if losses:
+    su.show(
+        pd.Series(losses).rename(cohort.label).rename_axis("Predictor dropped").to_frame("C lost"),
+        caption="What Cox with indicators loses without each predictor, cross-validated, with 95% intervals.",
     )
 
 # %% [markdown]
-# {% include "checklist.md" %}
+# ## Our choices
 #
-# ## Record
+# The paper leaves these open.
 #
-# The paper leaves these choices open. Ours were:
-#
-# {% if not own_data %}
-# - **The cohort.** The rules under Data. Where a verdict says "otherwise", the figure includes melanoma. The six stage groups are our reading.
-# {% endif %}
-# - **The split.** {{ parameters.train_fraction | pct }} of rows train, unstratified.
+# - **The split** is unstratified, with `train_fraction` of the rows in training.
 # - **The search.** Optuna's tree-structured Parzen estimator. The ranges for the number of trees are ours: 5 to 50 for the forest, 10 to 200 for boosting, and 10 to 500 componentwise rounds.
-# - **Boosting.** scikit-survival's algorithms and defaults: a learning rate of 0.1 and trees of depth 3. The paper describes componentwise boosting with stability selection, but tunes only the rounds, so we use the plain kind. Its C counts as level once it stays within half a hundredth of its last value.
+# - **Boosting.** scikit-survival's algorithms and defaults: a learning rate of 0.1 and trees of depth 3. The paper describes componentwise boosting with stability selection, but tunes only the rounds, so we use the plain kind.
 # - **Trees.** The forest puts time into 64 quantile bins, and trains on at most 100 distinct values of each number. No tree sees more than 10,000 rows.
 # - **Encoding.** A category with two levels gets one indicator, and gaps take the training median or commonest level.
-# - **The mean AUC.** Shown at 19 quantiles of the event times, weighted by events.{% if not own_data %} It is also graded on an even grid from the first event, and unweighted.{% endif %}
+# - **The mean AUC** is taken at 19 quantiles of the event times, weighted by events.
+
+# %% [markdown] tags=["paper-cohort"]
+# ### How the printed figures are graded
 #
-# {% include "record.md" %}
+# The cohort follows the rules under Data, and the six stage groups are our reading. Where a verdict says "otherwise", the figure includes melanoma.
+# A figure that depends on the split takes its value from our split, and its range from the audit's refits.
+# The mean AUC is also graded on an even grid from the first event, and unweighted.
+# Componentwise boosting's C counts as level once it stays within half a hundredth of its last value.
+
+
+# %% tags=["paper-cohort"]
+def curve_figures(patients: su.Cohort) -> dict[str, float]:
+    found = {f"floor.stage_{n}": surviving(patients, "stage", "I" * n) for n in (1, 2, 3)}
+    found["day_2000.stage_4"] = surviving(patients, "stage", "IV", 2000)
+    endpoints = {"": patients} if approximated else {"": patients, ".pfi": progression(patients)}
+    for suffix, each in endpoints.items():
+        found[f"floor.tumor_free{suffix}"] = surviving(each, "tumor_status", "Tumour free")
+        found[f"day_2000.with_tumor{suffix}"] = surviving(each, "tumor_status", "With tumour", 2000)
+    return found
+
+
+with_melanoma = su.load_cohort(data, tcga_datasets(), extra=second_endpoint)
+results["km"] = figures = curve_figures(cohort)
+for name, otherwise in curve_figures(with_melanoma).items():
+    results.claim(f"km.{name}", figures[name], without=otherwise)
+
+
+# %% tags=["paper-cohort"]
+def ranking_figures(y: np.ndarray, risks: dict[str, np.ndarray]) -> dict[str, list]:
+    """Each figure under each way of reading the paper, with our own way first."""
+    found = {f"c_index.{name}": [su.harrell_c(y, risk)] for name, risk in risks.items()}
+    found["tuning.c.low"] = found["tuning.c.high"] = found["c_index.rsf"] + found["c_index.gbm"]
+    even = np.linspace(y["time"][y["event"]].min(), np.quantile(y["time"], 0.9), 20)
+    for name in ["cox", *TREES]:
+        aucs = [metrics.auc_over_time(y, risks[name], grid) for grid in (event_quantiles(y), even)]
+        unweighted = [np.nanmean(auc.by_time) for auc in aucs]
+        found[f"auc.mean.{name}"] = [auc.mean for auc in aucs] + unweighted
+        if name == "cox":
+            found["auc.lowest.cox"] = [np.nanmin(auc.by_time) for auc in aucs]
+    return found
+
+
+# %% tags=["paper-cohort"]
+def level_from(model: su.ComponentwiseBoosting, test: su.Cohort) -> int:
+    """The round from which the test C stays level, looking at every twentieth."""
+    terms, backwards = model.encoder_.transform(test.X), model.learner_.path.iloc[::-20]
+    c = np.array([su.harrell_c(test.y, (terms * row).sum(axis=1)) for row in backwards.to_numpy()])
+    return backwards.index[np.cumprod(np.abs(c - c[0]) < 0.005).sum() - 1]
+
+
+# %% tags=["paper-cohort"]
+def group_figures(X: pd.DataFrame, risks: dict[str, np.ndarray]) -> dict[str, list]:
+    """The cuts, and who is in the forest's lowest group and in boosting's highest."""
+    found = {}
+    for name in TREES:
+        score = scaled(risks[name])
+        first, middle, *third = np.percentile(score, [25, 50, 75, 70])
+        found |= {f"cut.{name}.1": [first], f"cut.{name}.2": [middle], f"cut.{name}.3": third}
+        members = [X[score <= first]] if name == "rsf" else [X[score > cut] for cut in third]
+        found[f"group.{name}.men"] = [(each["sex"] == "Male").sum() for each in members]
+        found[f"group.{name}.age"] = [each["age"].mean() for each in members]
+    return found
+
+
+# %% tags=["paper-cohort"]
+def split_figures(patients: su.Cohort, run: Refit) -> dict[str, list]:
+    test = patients.take(run.rows.test)
+    test_risks = {name: risk[run.rows.test] for name, risk in run.risks.items()}
+    level = {"tuning.cwgb.level": [level_from(run.componentwise, test)]}
+    return ranking_figures(test.y, test_risks) | level | group_figures(patients.X, run.risks)
+
+
+our_rows = random_split(cohort.n, train_fraction, seed, cohort.groups)
+figures = split_figures(cohort, Refit(our_rows, risks, fitted["cwgb"]))
+repeated = parallel_map(lambda run: split_figures(cohort, run), refits)
+otherwise = split_figures(with_melanoma, refit(with_melanoma, seed))
+for name, values in figures.items():
+    readings = np.transpose([each[name] for each in repeated])
+    results.claim(name, values[0], *readings, without=otherwise[name][0])
+
+# %% tags=["paper-cohort"]
+other_searches = parallel_map(lambda name: search(name, with_melanoma, seed), ranges)
+other_best = dict(zip(ranges, map(best_settings, other_searches), strict=True))
+for (name, setting), values in winners.items():
+    otherwise, bounds = other_best[name][setting], ranges[name][setting]
+    results.claim(f"tuning.{name}.{setting}", values[0], values, without=otherwise, bounds=bounds)
+
+# %% tags=["paper-cohort"]
+against_age = [
+    scores.difference(f"without {name}", "without age", "harrell_c")
+    for name in ("cancer_type", "stage")
+]
+results.conclude("age_comes_next", *against_age)
+
+# %% tags=["paper-data"]
+results.claim("counts.patients", len(source))
+results.claim("counts.types", source["cancer_type"].nunique())
+results.claim("counts.cleaned", cohort.n, without=staged.sum())
+results.conclude("trees_beat_cox", *(scores.difference(name, "cox", "harrell_c") for name in TREES))
+results.conclude("trees_beat_fair_cox", *fair.values())
+results.conclude("groups_differ", *steps["rsf"])
+
+# %% [markdown] tags=["summary"]
+# (tcga-verdict)=
+# ## Verdict
+
+# %% tags=["summary", "paper-data"]
+su.say(
+    f"The paper reports a test C-index of {results.as_printed('c_index.rsf')} for the forest and {results.as_printed('c_index.gbm')} for boosting,",
+    f"against {results.as_printed('c_index.cox')} for Cox.",
+)
+
+# %% tags=["summary"]
+su.say(
+    f"At the published settings, over {splits:,} splits, the forest's C-index averages {number(test_mean['rsf'])} on test rows",
+    f"and never passes {number(highest['rsf'])}; on its own training rows it averages {number(training_mean['rsf'])}.",
+    f"Boosting averages {number(test_mean['gbm'])} on test rows, and Cox {number(test_mean['cox'])}.",
+)
+
+# %% tags=["summary"]
+opening = "Under cross-validation,"
+if late:
+    verb, pronoun = ("is", "it") if len(late) == 1 else ("are", "them")
+    caveat = " (and the status is only approximated here, so they are an illustration)"
+    opening = (
+        f"Those scores use {listed(late_labels)}, which {verb} not known when follow-up starts"
+        f"{caveat if approximated else ''}. Without {pronoun},"
+    )
+validated = ranking.estimates("harrell_c")
+su.say(
+    f"{opening} the forest scores {number(validated['rsf'], 3)}.",
+    f"That is {su.compared(fair['rsf'])} Cox with an indicator for each level, at {number(validated['cox_levels'], 3)}.",
+)
 
 # %%
 results.publish()
