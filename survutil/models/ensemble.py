@@ -1,41 +1,19 @@
-"""Ten classifiers, fitted once, and three ways of combining their predictions."""
+"""Classifiers, fitted once, and three ways of combining their predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
-from sklearn import ensemble
 from sklearn.base import BaseEstimator
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.neural_network import MLPClassifier
-from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
 
+from survutil.models.base import reseeded
 from survutil.models.encoding import Encoder
 from survutil.models.selection import las_vegas
 from survutil.models.splits import event_split
-
-
-def classifiers(seed: int) -> dict[str, Any]:
-    """The ten members, at scikit-learn's defaults."""
-    return {
-        "random_forest": ensemble.RandomForestClassifier(random_state=seed),
-        "adaboost": ensemble.AdaBoostClassifier(random_state=seed),
-        "gradient_boosting": ensemble.GradientBoostingClassifier(random_state=seed),
-        "svm": CalibratedClassifierCV(SVC(), cv=3, ensemble=False),
-        "knn": KNeighborsClassifier(),
-        "naive_bayes": GaussianNB(),
-        "decision_tree": DecisionTreeClassifier(random_state=seed),
-        "mlp": MLPClassifier(random_state=seed),
-        "extra_trees": ensemble.ExtraTreesClassifier(random_state=seed),
-        "logistic": LogisticRegression(),
-    }
 
 
 def vote_weights(votes: pd.DataFrame, case: np.ndarray) -> pd.Series:
@@ -49,17 +27,21 @@ class Ensemble(BaseEstimator):
     quarter how to weight them, how to stack them and which one is best.
 
     Args:
+        members: unfitted scikit-learn classifiers by name. Copies are fitted, on standardised
+            terms and with this `random_state`.
         features: use these, and skip the Las Vegas wrapper.
         keep, patience: the wrapper's settings.
     """
 
     def __init__(
         self,
+        members: Mapping[str, Any],
         features: Sequence[str] | None = None,
         keep: int = 5,
         patience: int = 200,
         random_state: int = 0,
     ) -> None:
+        self.members = members
         self.features = features
         self.keep = keep
         self.patience = patience
@@ -73,8 +55,10 @@ class Ensemble(BaseEstimator):
         train, held = event_split(case, 0.75, seed)
         self.encoder_ = Encoder(standardise=True, columns=self.features_)
         Z = self.encoder_.fit_transform(X.iloc[train])
-        members = classifiers(seed)
-        self.members_ = {name: member.fit(Z, case[train]) for name, member in members.items()}
+        self.members_ = {
+            name: reseeded(member, seed).fit(Z, case[train])
+            for name, member in self.members.items()
+        }
         votes = self.votes(X.iloc[held])
         self.weights_ = vote_weights(votes, case[held])
         self.stack_ = LogisticRegression(C=0.1, max_iter=1000).fit(_log_odds(votes), case[held])

@@ -13,11 +13,19 @@ from survutil.models.splits import at_most, k_folds
 MAX_ROWS = 5000
 
 
-def pca_weights(X: pd.DataFrame, standardise: bool = False) -> pd.Series:
-    """Absolute loadings, weighted by each component's share of the variance; the top is 100."""
-    pca = PCA().fit(Encoder(ordinal=True, standardise=standardise).fit_transform(X))
-    weights = pd.Series(pca.explained_variance_ratio_ @ np.abs(pca.components_), X.columns)
-    return (100 * weights / weights.max()).sort_values(ascending=False)
+def loading_weights(pca: PCA) -> pd.Series:
+    """Absolute loadings, weighted by each component's share of the variance; the top is 100.
+
+    `pca` was fitted to a DataFrame, whose columns name the weights.
+    """
+    weights = pca.explained_variance_ratio_ @ np.abs(pca.components_)
+    scaled = pd.Series(100 * weights / weights.max(), pca.feature_names_in_)
+    return scaled.sort_values(ascending=False)
+
+
+def pca_weights(numbers: pd.DataFrame) -> pd.Series:
+    """`loading_weights` of a table of numbers, in the units that they come in."""
+    return loading_weights(PCA().fit(numbers))
 
 
 class Wrapped(NamedTuple):

@@ -8,6 +8,7 @@ from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
 
 from survutil.data.outcome import outcome
 from survutil.errors import InputError
@@ -166,15 +167,16 @@ def test_on_shuffled_labels_the_nested_ensemble_is_a_coin(simulate):
     cohort = simulate(500, 0, columns=25)
     labels = np.random.default_rng(1).permutation((cohort.X["x0"] > 0).to_numpy())
     y, areas = outcome(np.nan, labels), []
+    members = {"logistic": LogisticRegression(), "tree": DecisionTreeClassifier()}
     for train, test in repeated_folds(cohort, 4, 1, 0):
-        model = ensemble.Ensemble(patience=60).fit(cohort.X.iloc[train], y[train])
+        model = ensemble.Ensemble(members, patience=60).fit(cohort.X.iloc[train], y[train])
         areas.append(
             metrics.auc(metrics.status_at(y[test], None), model.predict(cohort.X.iloc[test]))
         )
     assert np.mean(areas) == pytest.approx(0.5, abs=0.07)
 
 
-def test_each_member_is_fitted_once_and_the_rules_share_its_votes(simulate, monkeypatch):
+def test_each_member_is_fitted_once_and_the_rules_share_its_votes(simulate):
     fits = []
 
     class Counted(LogisticRegression):
@@ -182,11 +184,9 @@ def test_each_member_is_fitted_once_and_the_rules_share_its_votes(simulate, monk
             fits.append(self.C)
             return super().fit(Z, case)
 
-    monkeypatch.setattr(
-        ensemble, "classifiers", lambda _: {"a": Counted(C=1), "b": Counted(C=0.01)}
-    )
+    members = {"a": Counted(C=1), "b": Counted(C=0.01)}
     cohort = simulate(200, 0)
-    model = ensemble.Ensemble(features=["x0"]).fit(cohort.X, cohort.y)
+    model = ensemble.Ensemble(members, features=["x0"]).fit(cohort.X, cohort.y)
     chances = model.predict_all(cohort.X)
     assert fits == [1, 0.01]
     assert_allclose(chances["equal_vote"], (chances["a"] + chances["b"]) / 2)
