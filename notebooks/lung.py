@@ -67,6 +67,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 import shap
+from lifelines import CoxPHFitter
 from sksurv.ensemble import RandomSurvivalForest
 from sksurv.linear_model import CoxnetSurvivalAnalysis
 
@@ -79,6 +80,7 @@ from survutil.models.hunting import BlindCox, Hunt, HuntedCox, Hunting, hunt
 from survutil.parallel import parallel_map, seeds
 from survutil.report import plots
 from survutil.report.views.hazard_ratios import labelled_ratios
+from survutil.report.wording import scientific
 
 su.use_style()
 results = su.Results("lung", globals())
@@ -321,7 +323,8 @@ chosen_labels = [cohort.label(name) for name in chosen]
 results["chosen"], results["hunt.agrees"] = chosen_labels, set(chosen) == set(our_hunt.selected)
 
 # %%
-cox = model
+finite = model.coef_.notna().all()
+cox = CoxPHFitter().fit(training.frame(chosen), "time", "event") if finite else model
 results["cox"] = ratios = su.hazard_ratios(cox, fitted_on)
 su.show(ratios, caption="Cox regression on our training rows.")
 
@@ -333,7 +336,9 @@ su.show(ours.test, caption="Three tests that every coefficient is zero.")
 su.say(
     f"The concordance is {number(ratios.fit.concordance, 3)}, with a standard error of {number(ours.concordance_se, 3)}.",
     "It is measured on the rows that the model was fitted to.",
-    "" if cox is model else f"Our coefficients differ from lifelines' by at most {number(gap, 6)}.",
+    f"The largest gap between our coefficients and lifelines' is {scientific(gap, 0)}."
+    if finite
+    else "",
 )
 
 # %% [markdown] tags=["paper-cohort"]

@@ -42,7 +42,7 @@ def _exhibits(ratios: HazardRatios, caption: str) -> Iterator[Exhibit]:
     }
     frame = pd.DataFrame(columns).rename(lambda key: _label(ratios, key)).rename_axis("Predictor")
     lead = caption or "Hazard ratios, each adjusted for the others."
-    yield Table(frame, f"{lead} It is fitted to {count(ratios.fit.n)} rows.", digits=2)
+    yield Table(frame, f"{lead} The fit has {count(ratios.fit.n)} rows.", digits=2)
 
 
 @sentences.register
