@@ -432,7 +432,7 @@ su.say(
 )
 
 # %% [markdown]
-# Another split would crown other settings. With `searches` above 1, the whole search is repeated on fresh splits to see how far they move.
+# Another split may favour other settings. With `searches` above 1, the whole search is repeated on fresh splits to see how far they move.
 
 
 # %%
@@ -570,7 +570,7 @@ neighbours = {
 }
 results["groups.significant"] = significant = sum(each.p < 0.05 for each in neighbours.values())
 su.show(neighbours, caption="Log-rank tests between neighbouring groups.")
-su.say(f"The difference is significant at the 5% level for {significant} of the six pairs.")
+su.say(f"The difference is significant at the 5% level for {significant} of the 6 pairs.")
 
 # %% [markdown]
 # But the patients who trained the models are among these, so the tests are too kind. The [audit](#tcga-held-out-groups) repeats them fairly.
@@ -831,7 +831,7 @@ su.show(
     digits=2,
 )
 su.say(
-    f"The hazard clearly rises at {clear['rsf']} of the three steps between the forest's groups, and at {clear['gbm']} of boosting's."
+    f"The hazard clearly rises at {clear['rsf']} of the 3 steps between the forest's groups, and at {clear['gbm']} of boosting's."
 )
 
 # %% [markdown]
@@ -871,7 +871,7 @@ challengers = {
 models = published_models(baseline) | challengers
 
 # %% [markdown]
-# Cox also runs on the same folds with each predictor left out in turn, for the last section.
+# Cox also runs on the same folds with each predictor left out in turn, to measure [what each adds](#tcga-shap).
 
 # %%
 droppable = baseline.predictors if len(baseline.predictors) > 1 else []
