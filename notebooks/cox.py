@@ -287,7 +287,7 @@ def values_to_draw(name: str) -> dict[str, float | str]:
     """Both values of a pair, the four commonest levels, or a low and a high number."""
     column = complete.X[name]
     if column.nunique() == 2:
-        pair = column.drop_duplicates()
+        pair = column.drop_duplicates().sort_values()
         return dict(zip(su.levels(complete, name, pair), pair, strict=True))
     if name in cohort.categorical:
         return {level: level for level in column.value_counts().index[:4]}
