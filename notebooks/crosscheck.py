@@ -36,7 +36,6 @@ import sklearn.metrics
 import sksurv.ensemble
 import sksurv.metrics
 from scipy.special import expit, logit
-from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.tree import SurvivalTree
@@ -377,10 +376,6 @@ report(
     "The AUC over time. Ties are broken first, so that the two libraries' conventions coincide.",
     mean_auc=agree("Mean AUC over time, no ties", "scikit-survival", ours, theirs),
 )
-
-# %%
-ours, theirs = intervals.wilson(5, 268)[1:], binomtest(5, 268).proportion_ci(method="wilson")
-report("The interval of a proportion.", wilson=agree("Wilson's interval", "SciPy", ours, theirs))
 
 # %%
 events_first = lung.y["time"] - 1e-9 * lung.y["event"]

@@ -19,12 +19,16 @@ def _exhibits(checks: Checks, caption: str) -> Iterator[Exhibit]:
 
 @recorded.register
 def _recorded(checks: Checks) -> dict[str, float]:
+    """A check's own key holds its gap or its coverage, with both sides beneath it."""
     values = {}
     for key, check in checks.items():
         if isinstance(check, Coverage):
-            values[f"coverage.{key}"] = check.covered
+            name, value = f"coverage.{key}", check.covered
+            ours, theirs = check.covered, check.claimed
         else:
-            values[key] = check.gap
+            name, value = key, check.gap
+            ours, theirs = check.ours, check.theirs
+        values |= {name: value, f"{name}.ours": ours, f"{name}.theirs": theirs}
     return values
 
 
