@@ -5,6 +5,7 @@ Each command imports what it needs when it is called, so that help and refusals 
 
 import argparse
 import io
+import re
 import signal
 import sys
 from argparse import Namespace
@@ -17,6 +18,7 @@ from survutil.errors import BuildError, InputError
 if TYPE_CHECKING:
     from survutil.pipeline.sources import Book
 
+_OPTION = re.compile(r"-[pgfh]|--[a-z].*")
 _OUTCOME_NAMES = ("time", "event", "event_value", "predictors")
 
 
@@ -162,11 +164,10 @@ def _file_and_reading(
 
 
 def _shield_values(arguments: Sequence[str]) -> list[str]:
-    """Put a space before a value such as -1e-3, which argparse would take for an option."""
-    flags = ("-p", "-g", "-f", "-h")
+    """Put a space before a value such as -1e-3 or --, which argparse would take for an option."""
     return [
         f" {word}"
-        if at > 1 and arguments[at - 2] in flags[:2] and word[:2] != "--" and word not in flags
+        if at > 1 and arguments[at - 2] in ("-p", "-g") and not _OPTION.fullmatch(word)
         else word
         for at, word in enumerate(arguments)
     ]

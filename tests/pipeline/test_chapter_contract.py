@@ -150,6 +150,16 @@ def test_any_kernel_skips_what_is_left_out_and_starts_afresh(paper, monkeypatch)
         assert shell.user_ns["ran"] == ran
 
 
+def test_patients_and_rows_are_counted_apart(paper, survutil):
+    clustered = "replace(rossi := load_cohort('auto', [ROSSI]), groups=rossi.y['time'] // 26)"
+    paper.edit("notebooks/alpha.py", 'load_cohort("auto", [ROSSI])', clustered)
+    paper.edit(
+        "notebooks/alpha.py", "results, ran", "from dataclasses import replace\nresults, ran"
+    )
+    survutil("run", "alpha", "--no-html", "--out", "out")
+    assert "3 people in 432 rows" in paper.read("out/notebooks/alpha.ipynb")
+
+
 def test_evidence_must_be_a_label_of_the_notebook(paper, survutil):
     paper.edit("book/claims/alpha.yml", "alpha-data", "alpha-date")
     assert "no label `(alpha-date)=`" in survutil("run", "alpha", "--no-html", code=1).err

@@ -1,6 +1,7 @@
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -42,6 +43,8 @@ def given_values(toy, *pairs, file=None):
         ("horizons", "1e-3,5", [0.001, 5.0]),
         ("transform", "{age: log}", {"age": "log"}),
         ("transform", f"age:log, {RENAL}=spline", {"age": "log", RENAL: "spline"}),
+        ("where", "trt=[1,2],age={min: 18}", {"trt": ["1", "2"], "age": {"min": "18"}}),
+        ("where", '{site: "Lung, NOS"}', {"site": ["Lung, NOS"]}),
         ("reference", "group=>=65", {"group": ">=65"}),
     ],
 )
@@ -75,6 +78,7 @@ def test_a_file_keeps_spellings_finds_data_beside_itself_and_yields_to_p(toy):
         ("alpha -p horizons inf", "finite"),
         ("alpha -p transform age", "name=value"),
         ("alpha -p transform age=root", "'log' or 'spline'"),
+        ("alpha -p where age={from:1}", "'min' or 'max'"),
         ("alpha -p encoding klingon", "encoding"),
         ("alpha -p min_cell 0", "min_cell"),
         ("alpha -p data absent.csv", "auto, toy or a file"),
@@ -184,3 +188,21 @@ def test_check_takes_the_parameter_file_of_a_run(toy, survutil):
     columns = ("-p", "time", "weeks", "-p", "event", "status")
     assert '"events": 20' in survutil("check", file, "-f", "p.yml", *columns, "--json").out
     assert "Did you mean time?" in survutil("check", file, "-p", "tim", "weeks", code=2).err
+
+
+@pytest.mark.parametrize("marker", ["--", "[Not Done]"])
+def test_reading_options_mean_the_same_typed_in_a_file_and_repeated(toy, survutil, marker):
+    sites = ["Lung, NOS", "Lung, NOS", "Skin"]
+    rows = [f'{n + 1},{n % 2},{n if n < 80 else marker},"{sites[n % 3]}"\n' for n in range(90)]
+    file = toy.write("mine.csv", "".join(["weeks,died,age,site\n", *rows]))
+    where = '{site: "Lung, NOS", age: {min: 18}}'
+    toy.write("p.yml", f'where: {where}\nmissing: ["{marker}"]\nid: none\n')
+    repeated = shlex.split(chapter_settings(Book(toy.root), "alpha", file=Path("p.yml")).command)
+    typed = ["-p", "where", where, "-p", "missing", marker, "-p", "id", "none"]
+    outcome = ["-p", "time", "weeks", "-p", "event", "died", "-p", "predictors", "age", "--json"]
+    kept = [n for n in range(18, 80) if n % 3 < 2]
+    for options in (typed, ["-f", "p.yml"], repeated[3:]):
+        assert (
+            f'"events": {sum(n % 2 for n in kept)}'
+            in survutil("check", file, *options, *outcome).out
+        )

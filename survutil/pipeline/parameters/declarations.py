@@ -110,7 +110,8 @@ def describe(annotation: Any) -> str:
     if origin is list:
         return f"list of {describe(arguments[0])}"
     if origin is dict:
-        return f"mapping of name to {describe(arguments[1])}"
+        keys = " or ".join(map(str, choices(arguments[0]))) or "name"
+        return f"mapping of {keys} to {describe(arguments[1])}"
     return _TYPE_WORDS.get(annotation) or getattr(annotation, "__name__", str(annotation))
 
 

@@ -59,8 +59,11 @@ def read_parameter_file(path: Path) -> dict[str, Any]:
     return {str(name): value for name, value in content.items()}
 
 
-def shaped(value: Any, annotation: Any) -> Any:
-    """Text turned into the list, mapping, choice or null that the type asks for."""
+def shaped(value: Any, annotation: Any, *, whole: bool = False) -> Any:
+    """Text turned into the list, mapping, choice or null that the type asks for.
+
+    Text that YAML has already parted from its neighbours is `whole`, and is not split again.
+    """
     alternatives = members(annotation)
     if isinstance(value, str):
         for choice in choices(annotation):
@@ -70,14 +73,18 @@ def shaped(value: Any, annotation: Any) -> Any:
             return None
         if bool in alternatives and value.lower() in _TRUTH:
             return _TRUTH[value.lower()]
-    for member in alternatives:
-        kind, inner = get_origin(member) or member, (get_args(member) or (str,))[-1]
-        if kind is list and isinstance(value, str | list):
-            items = split_list(value) if isinstance(value, str) else value
-            return [shaped(item, inner) for item in items]
-        if kind is dict and isinstance(value, str | dict):
-            pairs = split_mapping(value) if isinstance(value, str) else value
-            return {key: shaped(item, inner) for key, item in pairs.items()}
+    holds = {get_origin(each) or each: (get_args(each) or (str,))[-1] for each in alternatives}
+    if isinstance(value, str) and not whole:
+        if dict in holds and (list not in holds or value.startswith("{")):
+            pairs, is_yaml = split_mapping(value).items(), value.startswith("{")
+            return {key: shaped(item, holds[dict], whole=is_yaml) for key, item in pairs}
+        value = split_list(value) if list in holds else value
+    if list in holds and isinstance(value, str | list):
+        return [
+            shaped(item, holds[list]) for item in ([value] if isinstance(value, str) else value)
+        ]
+    if dict in holds and isinstance(value, dict):
+        return {key: shaped(item, holds[dict], whole=True) for key, item in value.items()}
     return value
 
 

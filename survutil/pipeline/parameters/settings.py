@@ -157,6 +157,8 @@ def _value(parameter: Parameter, raw: Any, folder: Path) -> Any:
 
 
 def _reason(error: Exception) -> str:
-    text = error.errors()[0]["msg"] if isinstance(error, ValidationError) else str(error)
+    text = str(error)
+    if isinstance(error, ValidationError):  # Of a type's alternatives, the one that got furthest.
+        text = max(error.errors(), key=lambda each: len(each["loc"]))["msg"]
     text = text.removeprefix("Value error, ").replace("Input", "it", 1).rstrip(".")
     return text.split(", unable to")[0]
