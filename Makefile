@@ -14,8 +14,9 @@ lab: $(STAMP)
 		set-default-viewer python
 	$(BIN)/jupyter lab notebooks/lung.py --ServerApp.root_dir=.
 
+# Many tests start with an empty cache, and would each compile the numba code again.
 test: $(STAMP)
-	$(BIN)/pytest -n 2 --dist worksteal
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/numba $(BIN)/pytest -n 2 --dist worksteal
 
 data: $(STAMP)
 	$(BIN)/survutil fetch

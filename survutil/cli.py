@@ -5,11 +5,13 @@ Each command imports what it needs when it is called, so that help and refusals 
 
 import argparse
 import io
+import os
 import re
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -86,9 +88,17 @@ def _predict(options: Namespace) -> None:
     if "skip_lines" not in dict(options.p):
         reading.pop("skip_lines", None)  # A parameter file counts the lines of the training file.
 
-    from survutil.report.predict import predict_file
+    from survutil.pipeline.cache import numba_folder
+    from survutil.pipeline.running.leftovers import scratch_folder
 
-    print(predict_file(options.folder, file, options.out, reading))
+    with (
+        scratch_folder() as scratch,
+        numba_folder(scratch) as numba,
+        _variable("NUMBA_CACHE_DIR", numba),
+    ):
+        from survutil.report.predict import predict_file
+
+        print(predict_file(options.folder, file, options.out, reading))
 
 
 def _fetch(_: Namespace) -> None:
@@ -132,6 +142,16 @@ def _init(options: Namespace) -> None:
 
     copy_sources(options.folder)
     print(f"Copied the book's sources to {options.folder}. Run `survutil build` there.")
+
+
+@contextmanager
+def _variable(name: str, value: str) -> Iterator[None]:
+    before = os.environ.get(name, "")
+    os.environ[name] = value
+    try:
+        yield
+    finally:
+        os.environ[name] = before
 
 
 def _book() -> "Book":

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -13,7 +14,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from survutil.folders import cache_folder
+from survutil.folders import PACKAGE, cache_folder
+from survutil.pipeline import fingerprints
 from survutil.pipeline.sources import files_under
 
 KEPT_DAYS = 30
@@ -53,19 +55,20 @@ def store(name: str, key: str, value: Any) -> None:
 
 
 @contextmanager
-def kept_folder(name: str, key: str, folder: Path) -> Iterator[None]:
-    """Lend a tool a copy of its own cache, so that it never meets a full or damaged one."""
-    before = load(name, key) or {}
+def numba_folder(scratch: Path) -> Iterator[str]:
+    """A `NUMBA_CACHE_DIR`: a copy of ours, so that numba never meets a full or damaged one."""
+    folder, key = scratch / "numba", fingerprints.digest([str(PACKAGE), fingerprints.installed()])
+    before = load("numba", key) or {}
     for file, content in before.items():
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         (folder / file).write_bytes(b64decode(content))
-    yield
+    yield os.environ.get("NUMBA_CACHE_DIR") or str(folder)
     after = {
         path.relative_to(folder).as_posix(): b64encode(path.read_bytes()).decode()
         for path in files_under(folder)
     }
     if after != before:
-        store(name, key, after)
+        store("numba", key, after)
 
 
 def prune(folder: Path) -> None:

@@ -15,8 +15,7 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
 
-from survutil.folders import PACKAGE
-from survutil.pipeline import cache, fingerprints
+from survutil.pipeline import cache
 from survutil.pipeline.running.leftovers import ending_group, scratch_folder
 
 _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA")
@@ -40,18 +39,10 @@ def run_notebook(
     stop: Event,
 ) -> NotebookNode:
     """The executed notebook. Setting `stop` kills the kernel. Safe to call from several threads."""
-    with scratch_folder() as scratch, ExitStack() as running:
-        compiled = scratch / "numba"
-        key = fingerprints.digest([str(PACKAGE), fingerprints.installed()])
-        running.enter_context(cache.kept_folder("numba", key, compiled))
-        own = {
-            "IPYTHONDIR": str(scratch),
-            "JOBLIB_TEMP_FOLDER": str(scratch),
-            "PYTHONHASHSEED": "0",
-        }
-        environment = (
-            {"NUMBA_CACHE_DIR": str(compiled), **os.environ} | _ONE_THREAD | own | variables
-        )
+    with scratch_folder() as scratch, cache.numba_folder(scratch) as numba, ExitStack() as running:
+        own = dict.fromkeys(["IPYTHONDIR", "JOBLIB_TEMP_FOLDER"], str(scratch))
+        own |= {"NUMBA_CACHE_DIR": numba, "PYTHONHASHSEED": "0"}
+        environment = {**os.environ, **_ONE_THREAD, **own, **variables}
         environment.pop("MPLBACKEND", None)
         return papermill.execute_notebook(
             notebook,
