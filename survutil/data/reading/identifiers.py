@@ -6,10 +6,15 @@ import numpy as np
 import pandas as pd
 
 from survutil.data.options import Reading
-from survutil.data.reading.column import Column
+from survutil.data.reading.column import Column, matches
 from survutil.data.reading.dates import is_dates
 from survutil.data.reading.numbers import FEW
-from survutil.data.reading.table import TextTable, named_like_a_patient, possible_identifiers
+from survutil.data.reading.table import (
+    TextTable,
+    as_text,
+    named_like_a_patient,
+    possible_identifiers,
+)
 from survutil.data.reading.words import quote
 from survutil.errors import InputError
 
@@ -26,6 +31,8 @@ def ask_about_repeats(
     outcomes = pairs.groupby(list(pairs), dropna=False, sort=False).ngroup().to_numpy()
     others = [at for at in possible_identifiers(table.header) if at not in used]
     for at in sorted(others, key=lambda at: not named_like_a_patient(table.header[at])):
+        if _starts_with_fractions(table, at):
+            continue
         column = Column.of(table, table.header[at], reading, at)
         if len(column.values) <= 2 or column.counts.max() == 1:
             continue
@@ -42,6 +49,12 @@ def ask_about_repeats(
         )
 
 
+def _starts_with_fractions(table: TextTable, at: int) -> bool:
+    """A measurement names nobody, and its many distinct values are slow to examine."""
+    fractions = matches(as_text(table.cells.column(at)[:20]), r"-?[0-9]+[.,][0-9]*[1-9]")
+    return bool(fractions.any()) and not named_like_a_patient(table.header[at])
+
+
 def _shares_outcomes(column: Column, outcomes: np.ndarray, known: np.ndarray) -> bool:
     """Whether rows with one value have one outcome far more often than any two rows do."""
     rows = np.flatnonzero(known & ~column.missing)
@@ -56,10 +69,10 @@ def _shares_outcomes(column: Column, outcomes: np.ndarray, known: np.ndarray) ->
 
 
 def _is_a_time(column: Column, time: np.ndarray) -> bool:
-    """Dates, fractions and other measures of follow-up share outcomes without naming anyone."""
+    """Dates and other measures of follow-up share outcomes without naming anyone."""
     distinct = pd.to_numeric(column.values.to_pandas(), errors="coerce").to_numpy(float)
     numbers = pd.Series(column.spread(distinct, np.nan))
-    if is_dates(column) or (numbers % 1 > 0).any():
+    if is_dates(column):
         return True
     both = pd.DataFrame({"column": numbers, "time": time}).dropna()
     return abs(both.rank().corr().iloc[0, 1]) > 0.5
