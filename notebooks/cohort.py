@@ -77,6 +77,7 @@ quick: bool = False
 import numpy as np
 import pandas as pd
 from lifelines import KaplanMeierFitter
+from sklearn.base import clone
 
 import survutil as su
 from survutil import listed, number, percent
@@ -84,7 +85,8 @@ from survutil.data.study import load_study
 from survutil.datasets.embedded import GBSG, ROTTERDAM
 from survutil.evaluation.comparison import Prediction
 from survutil.evaluation.incidence import Censoring
-from survutil.models.encoding import log_shifts
+from survutil.models.encoding import log_shifts, without_logarithm
+from survutil.report.views.hazard_ratios import fit_cautions
 from survutil.report.wording import by_horizon, counted
 
 su.use_style()
@@ -175,7 +177,8 @@ else:
 # ## The Cox model
 #
 # Each predictor multiplies the hazard: $h(t \mid x) = h_0(t) \exp(x^\top \beta)$. The ratios are associations, not effects of treatment.
-# The table uses complete cases, and the prediction models fill each gap with the training median or commonest level.
+# One fit to all the rows gives the table, the checks, the calculator and the saved model. Any gaps are filled by {term}`multiple imputation` from the
+# other predictors and the outcome {cite:p}`bartlett2015`, which assumes that whether a value is missing depends only on what was observed.
 
 # %%
 shapes = dict(
@@ -183,14 +186,14 @@ shapes = dict(
 )
 steps = dict(zip(cohort.find("per", per, numbers=True), per.values(), strict=True))
 splines = [name for name in shapes if shapes[name] == "spline"]
-logs = log_shifts([name for name in shapes if shapes[name] == "log"], *(each.X for each in cohorts))
+logs = log_shifts([name for name in shapes if shapes[name] == "log"], cohort.X)
 encoder = su.Encoder(logs, splines)
-
-complete = cohort.complete_cases()
-cox = su.Cox(strata=strata_columns, encoder=encoder).fit(complete.X, complete.y)
+cox = su.Cox(strata=strata_columns, encoder=encoder, random_state=seed)
+cox.fit(cohort.X, cohort.y, cohort.groups)
 
 # %%
-results["cox"] = ratios = su.hazard_ratios(cox, complete, per=steps)
+results["cox"] = ratios = su.hazard_ratios(cox, cohort, per=steps)
+results["complete"] = ratios.complete if ratios.fitting.incomplete else ratios
 results["cox.strata"] = strata_labels = [cohort.label(name) for name in strata_columns]
 kind = "Cause-specific hazard" if competing else "Hazard"
 su.show(ratios, caption=f"{kind} ratios for {cohort.event_name}, each adjusted for the others.")
@@ -225,7 +228,7 @@ su.say(su.in_words(size))
 # The model assumes that each {term}`hazard ratio` is constant over time. A category that breaks this can be moved into `strata`.
 
 # %%
-results["cox"] = drift = su.proportional_hazards(cox, complete)
+results["cox"] = drift = su.proportional_hazards(cox, cohort)
 su.show(drift)
 su.say(su.in_words(drift))
 
@@ -234,7 +237,7 @@ su.say(su.in_words(drift))
 # With many events these tests notice departures too small to matter, so check whether mending one improves the predictions below.
 
 # %%
-results["cox"] = bends = su.linearity(cox, complete)
+results["cox"] = bends = su.linearity(cox, cohort)
 su.show(bends)
 su.say(su.in_words(bends))
 
@@ -249,9 +252,10 @@ su.say(su.in_words(bends))
 # %%
 results["most_rows"] = most_rows = 10_000
 trees = {"min_samples_leaf": 15, "max_rows": most_rows}
+cox_for_refits = clone(cox).set_params(imputations=5)
 choices = {
-    "cox": cox,
-    "cox_spline": su.Cox(strata=strata_columns, encoder=su.Encoder(logs, splines=True)),
+    "cox": cox_for_refits,
+    "cox_spline": clone(cox_for_refits).set_params(encoder__splines=True),
     "lasso": su.Lasso(encoder=encoder),
     "forest": su.Forest(30 if quick else 150, **trees),
     "boosting": su.Boosting(
@@ -344,8 +348,9 @@ su.say(su.in_words(by_subgroup))
 # We fit the models to every patient, and explain the one with the highest C by its {term}`Shapley values <Shapley value>`.
 
 # %%
-needed = compared if external else {name: compared[name] for name in ("cox", ranking.best)}
-final = su.fit_all(needed, cohort, seed)
+needed = scores.models if external else [ranking.best]
+rivals_fitted = su.fit_all({name: compared[name] for name in needed if name != "cox"}, cohort, seed)
+final = {"cox": cox, **rivals_fitted}
 best = final[ranking.best]
 if ranking.best in scores.with_risks:
     explained, scale = lambda X: best.predict_incidence(X, [last]), f"the risk{when}"
@@ -364,7 +369,9 @@ su.say(su.in_words(shapley))
 
 # %%
 draws = 200 if cohort.n <= 20_000 else 50
-results["stability"] = stability = su.stability(cox, cohort, times, 20 if quick else draws, seed)
+results["stability"] = stability = su.stability(
+    cox_for_refits, cohort, times, 20 if quick else draws, seed
+)
 su.show(stability)
 su.say(su.in_words(stability))
 
@@ -379,15 +386,17 @@ su.say(su.in_words(stability))
 su.say("This run has neither.")
 
 # %% tags=["validation"]
+if (too_low := without_logarithm(logs, external.X)).any():
+    external = external.exclude(too_low, "A value is too low for the model's logarithm")
 results.use(external, "validation")
 all_validated = su.validate(final, cohort, external, times, seed, fixed=existing_score(external))
-validated, own_file = all_validated.only(compared), external.source != cohort.source
+validated, own_file = all_validated.only(final), external.source != cohort.source
 su.say(
     f"The models are fitted to all {cohort.n:,} development patients and left unchanged.",
     f"They are scored on {external.n:,} others, with {external.events:,} events{f', from {external.source.name}' if own_file else ''}.",
     *(note for note in external.notes if note not in cohort.notes),
 )
-if own_file:
+if own_file or too_low.any():
     su.show_flow(external)
 
 # %% tags=["validation"]
@@ -495,11 +504,9 @@ su.say(
 # **For research only.** This model has not been shown to improve anyone's care. Do not use it to make decisions about a patient.
 
 # %%
-predicted = dict(
-    zip(times, final["cox"].predict_incidence(cohort.X, times).mean(axis=0), strict=True)
-)
+predicted = dict(zip(times, cox.predict_incidence(cohort.X, times).mean(axis=0), strict=True))
 results["risk.predicted"] = predicted
-results.files["model"] = saved = su.export_model(final["cox"], cohort, times, steps)
+results.files["model"] = saved = su.export_model(cox, cohort, times, steps)
 su.say(
     f"Its mean predicted risk{when} is {percent(predicted[last], 1)}, against {percent(observed[last].value, 1)} observed."
 )
@@ -508,7 +515,8 @@ su.show_calculator(saved)
 # %% [markdown]
 # ## Our choices
 #
-# - **Cox models** use Efron's ties. A spline is a restricted cubic with up to four knots, placed on the training rows. A column with zeros enters a logarithm as log(1 + x).
+# - **Cox models** use Efron's ties. A spline is a restricted cubic with up to four knots, placed on the training rows. A column with zeros among the development patients enters a logarithm as log(1 + x).
+# - **Gaps.** A patient who is being scored has each gap predicted from their other predictors, never from their outcome. So do the training rows of every model but Cox, which imputes them five times in each fold and resample.
 # - **The LASSO** chooses its penalty, and **boosting** and **DeepSurv** their stopping points, inside each training fold.
 # - **The forest** has leaves of at least 15 patients, puts time into 64 quantile bins, and trains on at most 100 distinct values of each number. No tree sees more than 10,000 rows.
 # - **Censoring** is assumed not to depend on the predictors when scores are weighted for it.
@@ -550,6 +558,7 @@ su.say(
 doubts = [cohort.label(name) for name in dict.fromkeys(drift.drifting + bends.bent)]
 su.say(
     "" if external else "It has not been tried on a separate cohort.",
+    *fit_cautions(ratios),
     f"The sample is {'large enough' if size.large_enough else 'too small'} for {counted(size.parameters, 'coefficient')}: Riley's criteria ask for {size.needed:,} patients.",
     f"The Cox model's assumptions are in doubt for {listed(doubts)}." if doubts else "",
     ""

@@ -63,6 +63,11 @@ results = su.Results("cox", globals())
 columns = {"time": time, "event": event, "event_value": event_value, "predictors": predictors}
 cohort = su.load_cohort(data, [ROSSI], **columns, reading=reading)
 complete = cohort.complete_cases()
+if complete.n < cohort.n and complete.events <= len(su.Encoder().fit(cohort.X).terms_):
+    raise su.FitError(
+        "This chapter uses only the rows that have every predictor, and they hold no more events than the model has coefficients. "
+        "The `cohort` chapter imputes the gaps and uses every row."
+    )
 results.use(cohort)
 results.leave_out("one-cause" if cohort.y["competing"].any() else "competing")
 results.leave_out("one-predictor" if len(cohort.predictors) > 1 else "several-predictors")
@@ -144,7 +149,7 @@ else:
 # and every hazard below is that of the event of interest alone.
 
 # %%
-results["log_rank"] = log_rank = su.log_rank(cohort.y, groups)
+results["log_rank"] = log_rank = su.log_rank(cohort.y, groups, cohort.groups)
 differ = "differ" if log_rank.p < 0.05 else "do not clearly differ"
 su.say(
     f"Split by {split_by}, the groups {differ} (log-rank test, {p_value(log_rank.p)}).",
@@ -177,7 +182,7 @@ su.say(
 # We find it here with the book's own routine, `su.Cox`, and then move one coefficient away from it.
 
 # %%
-model = su.Cox(ties="efron").fit(complete.X, complete.y)
+model = su.Cox(ties="efron").fit(complete.X, complete.y, complete.groups)
 term = model.coef_.notna().idxmax()
 best, score = model.coef_[term], model.predict(complete.X)
 values = model.encoder_.transform(complete.X)[:, model.coef_.index.get_loc(term)]
@@ -218,7 +223,7 @@ su.say(
 
 # %%
 results["cox"] = ratios = su.hazard_ratios(model, complete)
-results.leave_out("no-finite-fit" if model.coef_.notna().all() else "finite-fit")
+results.leave_out("no-finite-fit" if model.ordinary_ else "finite-fit")
 
 # %% [markdown] tags=["finite-fit"]
 # In lifelines the whole fit is one line. It takes a table of the complete cases, and the names of its time and event columns.
@@ -246,8 +251,8 @@ largest = "under 0.001" if gap < 0.001 else number(gap, 3)
 su.say(f"The largest gap between the two, in standard errors, is {largest}.")
 
 # %% [markdown] tags=["no-finite-fit"]
-# In lifelines the whole fit is one line, `CoxPHFitter().fit(cohort.frame(), "time", "event")`. On these data a ratio has no finite estimate,
-# so there is no value for two routines to agree on. The table comes from `su.Cox`, which marks such a ratio and estimates the others.
+# In lifelines the whole fit is one line, `CoxPHFitter().fit(cohort.frame(), "time", "event")`. These data need more than that,
+# because a ratio has no finite estimate or a patient has several rows. The table comes from `su.Cox`, and says what it did.
 
 # %% tags=["no-finite-fit"]
 results["lifelines_gap"] = None
@@ -372,7 +377,7 @@ results["stratified.by"] = layer_label = cohort.label(layer)
 
 # %% tags=["several-predictors"]
 layered = complete.with_column(layer, su.levels(complete, layer).remove_unused_categories())
-stratified = su.Cox(strata=[layer]).fit(layered.X, layered.y)
+stratified = su.Cox(strata=[layer]).fit(layered.X, layered.y, layered.groups)
 results["stratified"] = within_layers = su.hazard_ratios(stratified, layered)
 
 before, after = pd.Series(labelled_ratios(ratios)), pd.Series(labelled_ratios(within_layers))

@@ -46,11 +46,26 @@ from survutil import number, percent
 from survutil.data.cohort import Source
 from survutil.data.outcome import other_cause, single_cause
 from survutil.datasets.embedded import MGUS, NCCTG
-from survutil.evaluation import calibration, cox_checks, imputation, incidence, intervals, metrics
+from survutil.evaluation import (
+    calibration,
+    cox_checks,
+    hazard_ratios,
+    incidence,
+    intervals,
+    metrics,
+)
 from survutil.evaluation.agreement import Agreement, Checks, Coverage, agree, covers
 from survutil.evaluation.sample_size import riley
 from survutil.folders import find_book
-from survutil.models import concordance, ensemble, hunting, hunting_trees, linear, selection
+from survutil.models import (
+    concordance,
+    effects,
+    ensemble,
+    hunting,
+    hunting_trees,
+    linear,
+    selection,
+)
 from survutil.parallel import parallel_map, seeds
 
 results = su.Results("crosscheck", globals())
@@ -264,10 +279,10 @@ report(
 
 # %%
 r_pool = r_mgus["rubin"]
-pooled = imputation.rubin(np.array(r_pool["estimates"]), np.array(r_pool["variances"]))
+pooled = effects.rubin(np.array(r_pool["estimates"]), np.array(r_pool["variances"]))
 report(
     "One interval from several estimates, as after multiple imputation.",
-    rubin=agree("Rubin's rules", "pool.scalar", pooled, r_pool["interval"]),
+    rubin=agree("Rubin's rules", "pool.scalar", pooled[:3], r_pool["interval"]),
 )
 
 # %% [markdown]
@@ -526,12 +541,13 @@ def one_fit(draw: int) -> dict[str, bool]:
     [low], [high] = cox_checks.predicted_curve(fitted, person, [HORIZON]).band()
     missing = np.random.default_rng(draw + 1).random(cohort.n) < expit(cohort.X["a"] - 1)
     with_gaps = cohort.with_column("b", cohort.X["b"].mask(missing))
+    imputed = su.Cox(random_state=draw).fit(with_gaps.X, with_gaps.y)
     return {
         "observed": holds(su.observed_risk(cohort.y, HORIZON), true_risk(population.X)),
         "coefficient": holds(intervals.around(coefficient, fitted.se_["a"]), TRUE_COEF["a"]),
         "bootstrap": holds(intervals.around(coefficient, resampled.std()), TRUE_COEF["a"]),
         "curve": low <= true_risk(person) <= high,
-        "imputed": holds(imputation.imputed_cox(with_gaps, 5, draw)["b"], TRUE_COEF["b"]),
+        "imputed": holds(hazard_ratios.cox_statistics(imputed).intervals["b"], TRUE_COEF["b"]),
     }
 
 

@@ -67,7 +67,7 @@ from survutil.evaluation.comparison import NULL, Evaluation, Prediction
 from survutil.evaluation.resampling import evaluate_splits, repeated_folds
 from survutil.models.ensemble import Ensemble, vote_weights
 from survutil.models.selection import las_vegas, loading_weights
-from survutil.models.splits import Split, at_most, random_split
+from survutil.models.splits import Split, at_most, groups_of, random_split
 from survutil.parallel import parallel_map, seeds
 from survutil.report import plots, privacy, style, wording
 
@@ -148,7 +148,9 @@ su.say(*clinic.ASSUMPTIONS, bullets=True)
 
 # %%
 def weigh(features: pd.DataFrame, standardise: bool = False) -> pd.Series:
-    numbers = su.Encoder(ordinal=True, standardise=standardise).fit_transform(features)
+    numbers = su.Encoder(ordinal=True, standardise=standardise, predict_gaps=False).fit_transform(
+        features
+    )
     pca = PCA().fit(pd.DataFrame(numbers, columns=features.columns))
     return loading_weights(pca)
 
@@ -217,7 +219,9 @@ members = {
 # %%
 def fit_published(task: tuple[Split, int]) -> tuple[pd.DataFrame, pd.Series]:
     (train, test), draw = task
-    vote = Ensemble(members, selected, random_state=draw).fit(X.iloc[train], cohort.y[train])
+    vote = Ensemble(members, selected, random_state=draw).fit(
+        X.iloc[train], cohort.y[train], groups_of(cohort.groups, train)
+    )
     chances = vote.predict_all(X.iloc[test])
     # For the audit: the same votes, weighted by how each member does on every row.
     chances["all_rows"] = chances[list(members)] @ vote_weights(vote.votes(X), case)
@@ -388,7 +392,7 @@ su.say(f"The top feature is {tops[0]} as recorded, and {tops[1]} once standardis
 
 # %%
 def logistic_chances(features: list[str], rows: Split, labels: np.ndarray) -> np.ndarray:
-    encoder = su.Encoder(standardise=True, columns=features)
+    encoder = su.Encoder(standardise=True, columns=features, predict_gaps=False)
     model = LogisticRegression().fit(encoder.fit_transform(X.iloc[rows.train]), labels[rows.train])
     return model.predict_proba(encoder.transform(X.iloc[rows.test]))[:, 1]
 
@@ -397,7 +401,7 @@ def fit_nested(task: tuple[Split, int]) -> tuple[pd.DataFrame, list[str]]:
     rows, draw = task
     training = cohort.take(rows.train)
     vote = Ensemble(members, keep=keep, patience=patience, random_state=draw)
-    chances = vote.fit(training.X, training.y).predict_all(X.iloc[rows.test])
+    chances = vote.fit(training.X, training.y, training.groups).predict_all(X.iloc[rows.test])
     alone = markers or las_vegas(training.X, case[rows.train], 1, 5 * X.shape[1], draw).selected
     return chances.assign(marker=logistic_chances(alone, rows, case)), vote.features_
 
@@ -669,7 +673,7 @@ su.say(
 # A {term}`Shapley value` is one feature's share in one prediction. We work them out for the vote on the selected features, fitted to all rows.
 
 # %%
-final = Ensemble(members, selected, random_state=seed).fit(X, cohort.y)
+final = Ensemble(members, selected, random_state=seed).fit(X, cohort.y, cohort.groups)
 results["shap"] = attribution = su.shapley(
     final.predict, cohort.select(selected), rows=30 if quick else 150, background=40, seed=seed
 )

@@ -75,11 +75,11 @@ import survutil as su
 from survutil import listed, number, p_value, percent
 from survutil.data.outcome import single_cause
 from survutil.datasets.embedded import NCCTG
-from survutil.evaluation import explain, hazard_ratios, imputation, intervals, metrics
+from survutil.evaluation import explain, hazard_ratios, intervals, metrics
 from survutil.models.hunting import BlindCox, Hunt, HuntedCox, Hunting, hunt
 from survutil.parallel import parallel_map, seeds
 from survutil.report import plots
-from survutil.report.views.hazard_ratios import labelled_ratios
+from survutil.report.views.hazard_ratios import clear_ratios
 from survutil.report.wording import scientific
 
 su.use_style()
@@ -309,13 +309,13 @@ su.say(f"At the chosen penalty the LASSO keeps {listed(kept) if kept else 'no va
 #
 # A Cox model, $h(t \mid x) = h_0(t) \exp(x^\top \beta)$, is fitted to the chosen variables on the complete training rows.
 # The audit repeats this fit many times with the book's faster `su.Cox`, so we make both. Ours also gives the
-# score test, and takes over where a ratio has no finite estimate.
+# score test, and takes over where a ratio has no finite estimate or a patient has several rows.
 
 
 # %%
 def fit_chosen(patients: su.Cohort) -> tuple[su.Cox, su.Cohort]:
     complete = patients.select(chosen).complete_cases()
-    return su.Cox().fit(complete.X, complete.y), complete
+    return su.Cox().fit(complete.X, complete.y, complete.groups), complete
 
 
 model, fitted_on = fit_chosen(training)
@@ -323,8 +323,7 @@ chosen_labels = [cohort.label(name) for name in chosen]
 results["chosen"], results["hunt.agrees"] = chosen_labels, set(chosen) == set(our_hunt.selected)
 
 # %%
-finite = model.coef_.notna().all()
-cox = CoxPHFitter().fit(training.frame(chosen), "time", "event") if finite else model
+cox = CoxPHFitter().fit(training.frame(chosen), "time", "event") if model.ordinary_ else model
 results["cox"] = ratios = su.hazard_ratios(cox, fitted_on)
 su.show(ratios, caption="Cox regression on our training rows.")
 
@@ -337,7 +336,7 @@ su.say(
     f"The concordance is {number(ratios.fit.concordance, 3)}, with a standard error of {number(ours.concordance_se, 3)}.",
     "It is measured on the rows that the model was fitted to.",
     f"The largest gap between our coefficients and lifelines' is {scientific(gap, 0)}."
-    if finite
+    if model.ordinary_
     else "",
 )
 
@@ -356,7 +355,7 @@ su.say(
 # %%
 risk = model.predict(test.X)
 groups = su.cut_scores(risk, [np.median(model.predict(fitted_on.X))], ["Low risk", "High risk"])
-results["groups.log_rank"] = log_rank = su.log_rank(test.y, groups)
+results["groups.log_rank"] = log_rank = su.log_rank(test.y, groups, test.groups)
 
 statuses = {horizon: metrics.status_at(test.y, horizon) for horizon in times}
 areas = {horizon: metrics.auc(status, risk) for horizon, status in statuses.items()}
@@ -643,41 +642,26 @@ su.say(su.in_words(size))
 # ### Every patient, every predictor
 #
 # Dropping each row with a gap wastes patients. {term}`Multiple imputation <multiple imputation>` draws each gap $m$ times, from the other predictors,
-# the event and the Nelson-Aalen hazard {cite:p}`white2009`. Rubin's rules pool the $m$ fits, adding the variance between them to that within:
+# in proportion to the chance that the Cox model then gives to the patient's outcome {cite:p}`bartlett2015`. Rubin's rules pool the $m$ fits, adding the variance between them to that within:
 #
 # $$T = \bar W + \Big(1 + \frac{1}{m}\Big) B.$$
 #
-# No variable is selected here, so the intervals are not flattered by selection. They assume that the gaps depend only on what was observed,
-# and this way of imputing pulls a strong effect slightly towards none.
+# No variable is selected here, so the intervals are not flattered by selection. They assume that the gaps depend only on what was observed.
 
 # %%
-complete = cohort.complete_cases()
-results["complete"] = complete_ratios = su.hazard_ratios(
-    su.Cox().fit(complete.X, complete.y), complete
-)
-pooled = imputation.imputed_cox(cohort, imputations, seed)
-imputed_ratios = [
-    su.Estimate(*np.exp(np.array(pooled[term]) * contrast.weights.sum()))
-    for term, contrast in complete_ratios.contrasts.items()
-]
+pooled = su.Cox(imputations=imputations, random_state=seed).fit(cohort.X, cohort.y, cohort.groups)
+pooled_ratios = su.hazard_ratios(pooled, cohort)
+su.show(pooled_ratios)
+su.say(su.in_words(pooled_ratios))
 
 # %%
-table = pd.Series(
-    labelled_ratios(complete_ratios), name=f"Complete cases (n = {complete.n:,})"
-).to_frame()
-table[f"Imputed (n = {cohort.n:,})"] = imputed_ratios
-clear = [
-    label
-    for label, ratio in zip(table.index, imputed_ratios, strict=True)
-    if ratio.low > 1 or ratio.high < 1
-]
-results["imputed"] = {"sets": imputations, "coef": pooled, "clear": clear}
-su.show(
-    table.rename_axis("Predictor"),
-    caption="Hazard ratios with 95% intervals, each adjusted for all the others.",
-    digits=2,
-)
-su.say(f"After {imputations} imputations, the interval excludes 1 for {listed(clear)}.")
+results["complete"] = pooled_ratios.complete if pooled_ratios.fitting.incomplete else pooled_ratios
+pooled_coef = pooled_ratios.fit.intervals
+results["imputed"] = {
+    "sets": imputations,
+    "coef": pooled_coef,
+    "clear": clear_ratios(pooled_ratios),
+}
 
 # %% [markdown]
 # (lung-discrimination)=
@@ -689,7 +673,7 @@ su.say(f"After {imputations} imputations, the interval excludes 1 for {listed(cl
 
 # %%
 models = {
-    "cox": su.Cox(),
+    "cox": su.Cox(imputations=5),
     "hunted": HuntedCox(hunting),
     "blind": BlindCox(hunting),
     "lasso": su.Lasso(),
@@ -771,13 +755,13 @@ su.say(su.in_words(by_subgroup))
 # (lung-model)=
 # ### Risk calculator
 #
-# This is the Cox model with every predictor, fitted to all rows. Set a profile to see its curve; the calculator runs in your browser
+# This is the [Cox model with every predictor](#lung-imputation), fitted to all rows. Set a profile to see its curve; the calculator runs in your browser
 # and sends nothing anywhere. `survutil predict` scores a file of new patients with the same model, which is saved beside the results.
 #
 # **For research only.** This model has not been shown to improve anyone's care. Do not use it to make decisions about a patient.
 
 # %%
-results.files["model"] = saved = su.export_model(su.Cox().fit(cohort.X, cohort.y), cohort, times)
+results.files["model"] = saved = su.export_model(pooled, cohort, times)
 su.show_calculator(saved)
 
 # %% [markdown]
@@ -786,7 +770,7 @@ su.show_calculator(saved)
 # The paper leaves these open.
 #
 # - **The split** is unstratified, with `train_fraction` of the rows in training.
-# - **Gaps.** Means for the heat map; complete rows for hunting and for the paper's Cox tables; training medians for every prediction.
+# - **Gaps.** Means for the heat map; complete rows for hunting and for the paper's Cox tables; five imputations in each training fold for Cox; otherwise a linear prediction from the other predictors.
 # - **The forest.** Our own grid. Times are put into 64 quantile bins, a number keeps at most 100 distinct values, and a tree sees at most 1,000 rows.
 # - **Hunting.** Categories enter as codes, and a hunt sees at most 300 rows.
 # - **The LASSO.** Five-fold cross-validated partial likelihood chooses the penalty.
@@ -885,8 +869,8 @@ readings = np.transpose(parallel_map(auc_readings, split_seeds))
 results.claim("roc.auc", areas[times[-1]], *readings, without=whole_auc)
 
 # %% tags=["paper-cohort"]
-results.conclude("ecog_matters", pooled["ph.ecog"])
-results.conclude("women_live_longer", pooled["sex"].negated())
+results.conclude("ecog_matters", pooled_coef["ph.ecog"])
+results.conclude("women_live_longer", pooled_coef["sex"].negated())
 results.conclude("separates_risk", scores.estimate("hunted", "harrell_c"))
 results.conclude("hunting_selects", hunting_gain)
 

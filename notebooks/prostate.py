@@ -142,11 +142,12 @@ su.say(*seer_simulator.ASSUMPTIONS, bullets=True)
 # ### Cox regression
 #
 # The model to beat is Cox's, $h(t \mid x) = h_0(t)\, e^{x^\top \beta}$, fitted to the training rows. Where every hazard ratio has a finite estimate, we fit it with both lifelines and `su.Cox`.
-# The scores below come from `su.Cox`, which is quick enough to refit many times, and still predicts when a ratio has none.
+# The scores below come from `su.Cox`, which is quick enough to refit many times, and applies Firth's penalty when a ratio has none.
 
 # %%
-cox = su.Cox().fit(training.X, training.y)
-unbounded = [cohort.label(term) for term in cox.coef_.index[cox.coef_.isna()]]
+cox = su.Cox(imputations=0).fit(training.X, training.y)
+no_maximum = cox.coef_.isna() | cox.learner_.separated_
+unbounded = [cohort.label(term) for term in cox.coef_.index[no_maximum]]
 
 
 def terms(patients: su.Cohort) -> pd.DataFrame:
@@ -193,7 +194,7 @@ network = su.DeepSurv(
     momentum=0.889,
     epochs=epochs,
     random_state=seed,
-).fit(training.X, training.y)
+).fit(training.X, training.y, training.groups)
 
 # %%
 trained = network.learner_.members[0]
@@ -234,7 +235,9 @@ space = {
 
 # %%
 def try_settings(settings: dict) -> dict:
-    model = su.DeepSurv(**settings, epochs=epochs, random_state=seed).fit(training.X, training.y)
+    model = su.DeepSurv(**settings, epochs=epochs, random_state=seed).fit(
+        training.X, training.y, training.groups
+    )
     loss = min(model.learner_.members[0].losses["validation"])
     return {**settings, "test_c": su.harrell_c(test.y, model.predict(test.X)), "loss": loss}
 
@@ -385,7 +388,7 @@ def linear_world(test_events: int, draw: int) -> tuple[np.ndarray, list[np.ndarr
         su.DeepSurv(**settings, epochs=epochs, random_state=draw)
         for settings in random_settings(space, inner_trials, draw)
     ]
-    models = [model.fit(men.X, men.y) for model in [su.Cox(), *networks]]
+    models = [model.fit(men.X, men.y) for model in [su.Cox(imputations=0), *networks]]
     return population.y, [model.predict(population.X) for model in models]
 
 
@@ -488,8 +491,8 @@ su.say(su.in_words(size))
 # %%
 def contenders(networks: int) -> dict:
     return {
-        "cox": su.Cox(),
-        "cox_spline": su.Cox(encoder=su.Encoder(splines=True)),
+        "cox": su.Cox(imputations=5),
+        "cox_spline": su.Cox(encoder=su.Encoder(splines=True), imputations=5),
         "deepsurv": su.Tuned(su.DeepSurv(epochs=epochs), space, networks, sampler="random"),
     }
 
@@ -734,7 +737,7 @@ su.say(
 # - **Training.** Each epoch is one step on all training rows, so the risk sets are exact, with Breslow's ties. Training stops after 20 epochs without gain. Gradients are clipped.
 # - **Momentum.** Adam has no such setting, so we use the printed value as its first decay rate.
 # - **The search.** The ranges are ours: 1 to 4 layers, 8 to 64 nodes, three activations, two optimisers, and the learning rate, dropout and momentum shown in the code.
-# - **Predictors.** Numbers enter as numbers and are standardised for the network. Gaps take the training median or commonest level.
+# - **Predictors.** Numbers enter as numbers and are standardised for the network. Gaps are filled from the other predictors.
 
 # %% tags=["export"]
 su.say(f"The paper names no endpoint, either. This run uses {cohort.event_name}.")

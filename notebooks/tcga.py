@@ -80,7 +80,7 @@ import survutil as su
 from survutil import listed, model_name, number, percent
 from survutil.data.outcome import single_cause
 from survutil.datasets.tcga import tcga_datasets, tcga_table
-from survutil.evaluation import groups, incidence, intervals, metrics
+from survutil.evaluation import groups, hazard_ratios, incidence, intervals, metrics
 from survutil.models.base import reseeded
 from survutil.models.concordance import harrell_se
 from survutil.models.splits import Split, at_most, event_split, random_split
@@ -267,13 +267,13 @@ ROUNDS = 493
 
 def numbering(patients: su.Cohort) -> su.Encoder:
     numbers = [name for name in patients.predictors if name not in patients.categorical]
-    return su.Encoder(ordinal=True, standardise=numbers)
+    return su.Encoder(ordinal=True, standardise=numbers, predict_gaps=False)
 
 
 def published_models(patients: su.Cohort) -> dict:
     encoder, features = numbering(patients), min(2, len(patients.predictors))
     return {
-        "cox": su.Cox(encoder=encoder),
+        "cox": su.Cox(encoder=encoder, imputations=0),
         "rsf": su.Forest(**FOREST, max_rows=10_000, encoder=encoder),
         "gbm": su.Boosting(**BOOSTING, max_features=features, max_rows=10_000, encoder=encoder),
         "cwgb": su.ComponentwiseBoosting(ROUNDS, encoder=encoder),
@@ -297,7 +297,8 @@ su.say(
 
 # %%
 cox = fitted["cox"]
-terms = pd.DataFrame(cox.encoder_.transform(training.X)).loc[:, cox.coef_.notna().to_numpy()]
+finite = cox.learner_.estimable_ & ~cox.learner_.separated_
+terms = pd.DataFrame(cox.encoder_.transform(training.X)).loc[:, finite]
 stock_cox = CoxPHFitter().fit(
     terms.assign(time=training.y["time"], event=training.y["event"]), "time", "event"
 )
@@ -368,7 +369,8 @@ ranges = {
 def search(name: str, patients: su.Cohort, draw: int) -> pd.DataFrame:
     """A row for each trial on one split's training rows: its settings, and its score `c`."""
     training, _ = su.split(patients, train_fraction, draw)
-    fitting, validation = map(training.take, event_split(training.y["event"], 0.75, draw))
+    inner = event_split(training.y["event"], 0.75, draw, training.groups)
+    fitting, validation = map(training.take, inner)
 
     def objective(trial: optuna.Trial) -> float:
         # Whole numbers would tie, and numpy orders ties differently from one processor to the next.
@@ -687,7 +689,7 @@ def cox_on_splits(patients: su.Cohort, draws: list[int]) -> pd.Series:
 
     def score(draw: int) -> float:
         training, test = su.split(patients, train_fraction, draw)
-        return su.Cox().fit(training.X, training.y).score(test.X, test.y)
+        return su.Cox(imputations=0).fit(training.X, training.y).score(test.X, test.y)
 
     return pd.Series(parallel_map(score, draws))
 
@@ -815,8 +817,8 @@ su.show(
 def steps_up(membership: pd.Categorical) -> list[su.Estimate]:
     """The log hazard ratio of each group against the one below it."""
     above = (membership.codes[:, None] > np.arange(3)).astype(float)
-    cox = su.Cox().fit(above, single_cause(test.y))
-    return [intervals.around(coef, se) for coef, se in zip(cox.coef_, cox.se_, strict=True)]
+    cox = su.Cox().fit(above, single_cause(test.y), test.groups)
+    return list(hazard_ratios.cox_statistics(cox).intervals.values())
 
 
 steps = {name: steps_up(membership) for name, membership in held_out.items()}
@@ -862,8 +864,8 @@ su.say(su.in_words(size))
 
 # %%
 challengers = {
-    "cox_levels": su.Cox(),
-    "cox_spline": su.Cox(encoder=su.Encoder(splines=True)),
+    "cox_levels": su.Cox(imputations=5),
+    "cox_spline": su.Cox(encoder=su.Encoder(splines=True), imputations=5),
     "gbm_tuned": su.Boosting(
         400, learning_rate=0.3, min_samples_leaf=20, max_features=0.3, max_rows=10_000, patience=30
     ),
@@ -878,7 +880,7 @@ droppable = baseline.predictors if len(baseline.predictors) > 1 else []
 reduced = {}
 for name in droppable:
     others = [other for other in droppable if other != name]
-    reduced[f"without {name}"] = su.Cox(encoder=su.Encoder(columns=others))
+    reduced[f"without {name}"] = su.Cox(encoder=su.Encoder(columns=others), imputations=5)
 
 scores = su.cross_validate(
     models | reduced, baseline, times, folds=folds, repeats=repeats, seed=seed
@@ -973,10 +975,9 @@ su.say(su.in_words(benefit))
 # Every model here but the forest assumes {term}`proportional hazards`. We test that on Cox with indicators.
 
 # %%
-complete = baseline.complete_cases()
-cox = su.Cox().fit(complete.X, complete.y)
-results["cox"] = su.hazard_ratios(cox, complete)
-results["cox"] = drift = su.proportional_hazards(cox, complete)
+cox = su.Cox(random_state=seed).fit(baseline.X, baseline.y, baseline.groups)
+results["cox"] = su.hazard_ratios(cox, baseline)
+results["cox"] = drift = su.proportional_hazards(cox, baseline)
 su.show(drift)
 su.say(su.in_words(drift))
 
@@ -1057,7 +1058,7 @@ if losses:
 # - **The search.** Optuna's tree-structured Parzen estimator. The ranges for the number of trees are ours: 5 to 50 for the forest, 10 to 200 for boosting, and 10 to 500 componentwise rounds.
 # - **Boosting.** scikit-survival's algorithms and defaults: a learning rate of 0.1 and trees of depth 3. The paper describes componentwise boosting with stability selection, but tunes only the rounds, so we use the plain kind.
 # - **Trees.** The forest puts time into 64 quantile bins, and trains on at most 100 distinct values of each number. No tree sees more than 10,000 rows.
-# - **Encoding.** A category with two levels gets one indicator, and gaps take the training median or commonest level.
+# - **Encoding.** A category with two levels gets one indicator, and in the paper's four models gaps take the training median or commonest level. Our own models fill them from the other predictors.
 # - **The mean AUC** is taken at 19 quantiles of the event times, weighted by events.
 
 # %% [markdown] tags=["paper-cohort"]

@@ -10,7 +10,7 @@ _PUBLIC = {
     "data.load": ["Dataset", "load_cohort", "read_cohort"],
     "data.cohort": ["Cohort"],
     "data.outcome": ["outcome"],
-    "errors": ["InputError"],
+    "errors": ["FitError", "InputError"],
     "models.cox": ["Cox"],
     "models.linear": ["Lasso", "RankingSVM"],
     "models.forest": ["Forest"],

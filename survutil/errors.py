@@ -16,3 +16,14 @@ class InputError(ValueError):
 
 class BuildError(RuntimeError):
     """A chapter, a page or the site failed. The command prints it and exits with 1."""
+
+
+class FitError(InputError):
+    """These rows cannot support this model. The message gives the reason.
+
+    >>> try:
+    ...     su.Cox().fit(np.eye(4), su.outcome([1, 2, 3, 4], [True, False, False, False]))
+    ... except su.FitError as error:
+    ...     print(str(error).split(",")[0])
+    A Cox model cannot be fitted: it has 4 coefficients for 1 event
+    """

@@ -5,6 +5,7 @@
   // 1,234 is open to two readings anywhere. So is 1.234, for a reader who writes decimal commas.
   const COMMA_READER = navigator.languages.some((language) => (0.5).toLocaleString(language).includes(","));
   const TWO_READINGS = new RegExp(`^[+-]?[1-9]\\d{0,2}[,${COMMA_READER ? "." : ""}]\\d{3}$`);
+  const PENALISED = "the data set no limit to the effect of this value, as when a group has no events. The risk rests on Firth's penalty, and is very uncertain.";
 
   function terms(predictor, value) {
     if (predictor.type === "category") return predictor.levels.slice(1).map((level) => +(level === value));
@@ -44,7 +45,7 @@
     return parent.appendChild(element);
   }
 
-  // What was typed, as { value } or as the { problem } that rules out a risk. Gaps are met here alone.
+  // What was typed, as { value } or as the { problem } that rules out a risk.
   function readNumber(predictor, typed) {
     const text = typed.normalize("NFKC").replace("−", "-").trim();
     if (!text) return { problem: "enter a number." };
@@ -152,6 +153,10 @@
       if (patient.size < fields.size) return;
       const risks = curve(model, patient);
       state(words, model, risks);
+      for (const [{ name, label }, value] of patient) {
+        const marked = Object.entries(model.penalised ?? {}).find(([each]) => each === name);
+        if (marked && (marked[1]?.includes(value) ?? true)) add(words, "p", { class: "caution" }, `${label}: ${PENALISED}`);
+      }
       if (risks.length > 1) draw(plot, model, risks);
     }
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 DTYPE = np.dtype([("event", bool), ("time", float), ("competing", bool)])
+NEAR = float(np.sqrt(np.finfo(float).eps))
 
 
 def outcome(time: ArrayLike, event: ArrayLike, competing: ArrayLike = False) -> np.ndarray:
@@ -19,6 +20,7 @@ def outcome(time: ArrayLike, event: ArrayLike, competing: ArrayLike = False) -> 
     y = np.empty(np.shape(event), DTYPE)
     y["time"], y["event"], y["competing"] = time, event, competing
     y["competing"] &= ~y["event"]
+    y["time"] = merge_near_ties(y["time"])
     return y
 
 
@@ -34,6 +36,26 @@ def as_outcome(y: np.ndarray) -> np.ndarray:
             "`survutil.outcome` or `sksurv.util.Surv`."
         )
     return outcome(y[names[1]], y[names[0]])
+
+
+def merge_near_ties(time: np.ndarray) -> np.ndarray:
+    """Make times equal that differ only by rounding error, such as 4 and 3.999999999999999.
+
+    The tolerance is R's, as a share of the mean distinct time, so that units do not matter.
+    """
+    finite = np.isfinite(time)
+    distinct = np.unique(time[finite])
+    tolerance = NEAR * np.abs(distinct).sum() / max(len(distinct), 1)
+    apart = np.diff(distinct, prepend=-np.inf) > tolerance
+    if apart.all():
+        return time
+    first = np.flatnonzero(apart)
+    shared, merged = distinct[first], time.copy()
+    tied = np.diff(first, append=len(distinct)) > 1
+    # Rounded, so that a time meant to be 4 does not fall just short of a horizon of 4.
+    shared[tied] = [float(f"{each:.12g}") for each in shared[tied]]
+    merged[finite] = shared[np.searchsorted(distinct[first], time[finite], side="right") - 1]
+    return merged
 
 
 def single_cause(y: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from survutil.data.cohort import Cohort
+from survutil.errors import FitError
 from survutil.models.base import reseeded
 from survutil.models.splits import at_most
 from survutil.models.stock import as_model
@@ -53,7 +54,9 @@ def optimism(model: Any, cohort: Cohort, draws: int = 200, seed: int = 0) -> Opt
     def gap(fitted: Any, sample: Cohort) -> float:
         return fitted.score(sample.X, sample.y) - fitted.score(cohort.X, cohort.y)
 
-    apparent = clone(as_model(model)).fit(cohort.X, cohort.y).score(cohort.X, cohort.y)
+    apparent = (
+        clone(as_model(model)).fit(cohort.X, cohort.y, cohort.groups).score(cohort.X, cohort.y)
+    )
     excess = float(bootstrap_refits(model, cohort, gap, draws, seed).mean())
     return Optimism(apparent, excess, apparent - excess)
 
@@ -71,7 +74,7 @@ def stability(
     def risks(fitted: Any, _: Cohort) -> np.ndarray:
         return fitted.predict_incidence(watched, horizons)[:, -1]
 
-    original = risks(clone(as_model(model)).fit(cohort.X, cohort.y), cohort)
+    original = risks(clone(as_model(model)).fit(cohort.X, cohort.y, cohort.groups), cohort)
     refits = bootstrap_refits(model, cohort, risks, draws, seed)
     return Stability(original, refits, horizons[-1], cohort)
 
@@ -79,7 +82,10 @@ def stability(
 def bootstrap_refits(
     model: Any, cohort: Cohort, measure: Callable[[Any, Cohort], Any], draws: int, seed: int
 ) -> np.ndarray:
-    """`measure(refitted model, its sample)` for each resample of the patients, stacked."""
+    """`measure(refitted model, its sample)` for each resample of the patients, stacked.
+
+    A resample to which the model cannot be fitted is left out.
+    """
     patient = np.arange(cohort.n) if cohort.groups is None else cohort.groups
 
     def run(draw: int) -> Any:
@@ -87,6 +93,15 @@ def bootstrap_refits(
         drawn = np.random.default_rng(draw).choice(present, len(present))
         copies = np.bincount(drawn, minlength=patient.max() + 1)[patient]
         sample = cohort.take(np.repeat(np.arange(cohort.n), copies))
-        return measure(reseeded(as_model(model), draw).fit(sample.X, sample.y), sample)
+        unfitted = reseeded(as_model(model), draw)
+        try:
+            return measure(unfitted.fit(sample.X, sample.y, np.repeat(patient, copies)), sample)
+        except FitError:
+            return None
 
-    return np.array(parallel_map(run, seeds(seed, "bootstrap", draws)))
+    found = [
+        each for each in parallel_map(run, seeds(seed, "bootstrap", draws)) if each is not None
+    ]
+    if not found:
+        raise FitError("The model cannot be fitted to any resample of the patients.")
+    return np.array(found)

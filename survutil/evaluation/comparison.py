@@ -60,6 +60,7 @@ class Evaluation:
         self.test_to_train, self.seed = test_to_train, seed
         self.draws = 200 if len(y) <= 10_000 else 50
         self.models = [name for name in folds[0].predictions if name != NULL]
+        self.failed: dict[str, str] = {}
         self._status = [metrics.status_at(y, horizon) for horizon in horizons]
         self._censoring = Censoring(y)
         self._scores: dict[tuple, np.ndarray] = {}
@@ -76,7 +77,7 @@ class Evaluation:
     def only(self, models: Sequence[str]) -> "Evaluation":
         """The same evaluation, with just these models in its tables and figures."""
         narrowed = copy(self)
-        narrowed.models = list(models)
+        narrowed.models = [model for model in models if model not in self.failed]
         return narrowed
 
     def estimate(self, model: str, metric: str, horizon: float | None = None) -> Estimate:

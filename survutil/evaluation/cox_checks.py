@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from survutil.data.cohort import Cohort
 from survutil.data.outcome import outcome
 from survutil.evaluation.incidence import Curve, cumulative_incidence
-from survutil.models.cox import ChiSquare, Cox, CoxFit
-from survutil.models.encoding import Number
-from survutil.models.likelihood import Likelihood, evaluate
+from survutil.models.cox import Cox
+from survutil.models.cox_fit import ChiSquare, CoxFit
+from survutil.models.encoding import Number, spline_basis, spline_knots
+from survutil.models.likelihood import derivatives, evaluate, score_residuals, tied_means
 
+# A test's statistic is averaged over this many of the imputed data sets.
+MOST_COPIES = 5
 SIGNIFICANCE = 0.05
 
 
@@ -42,22 +44,13 @@ def proportional_hazards(model: Cox, cohort: Cohort) -> ProportionalHazards:
     >>> su.proportional_hazards(su.Cox().fit(rossi.X, rossi.y), rossi).overall.df
     7
     """
-    cox: CoxFit = model.learner_
-    time, event, _ = cox.risk_sets_.rows
-    curve = cumulative_incidence(outcome(time, event))
-    clock = np.append(0.0, curve.risk)[np.searchsorted(curve.times, time)]
-    clock -= clock[event].mean()
-    coef, kept = cox.coef_ * cox.scale_, np.flatnonzero(cox.estimable_)
-    _, score, mixed = cox.derivatives(coef, clock)
-    squared = cox.derivatives(coef, clock**2)[2]
-    # The information on the drifts that is left once the constant effects are estimated.
-    inverse = np.linalg.pinv(cox.information_[np.ix_(kept, kept)])
-    left = squared - mixed[:, kept] @ inverse @ mixed[kept]
+    drifts = [_drifts(fit) for fit in model.learner_.fits_[:MOST_COPIES]]
 
     def test(terms: np.ndarray) -> ChiSquare:
-        statistic = score[terms] @ np.linalg.pinv(left[np.ix_(terms, terms)]) @ score[terms]
-        return ChiSquare(float(statistic), len(terms))
+        each = [_quadratic(score[terms], spread[np.ix_(terms, terms)]) for score, spread in drifts]
+        return ChiSquare(float(np.mean(each)), len(terms))
 
+    kept = np.flatnonzero(model.learner_.estimable_)
     owners = np.array(model.encoder_.owners_)[kept]
     tests = {str(name): test(kept[owners == name]) for name in dict.fromkeys(owners)}
     return ProportionalHazards(tests, test(kept), _in_doubt(tests), model, cohort)
@@ -68,33 +61,33 @@ def effect_over_time(model: Cox) -> pd.DataFrame:
 
     Their local mean estimates each term's log hazard ratio at that time.
     """
-    cox: CoxFit = model.learner_
-    (time, event, stratum), kept = cox.risk_sets_.rows, cox.estimable_
-    means = pd.DataFrame(_parts(cox).means).groupby([stratum[event], time[event]]).transform("mean")
-    residuals = ((cox.scaled_[event] - means.to_numpy()) * cox.scale_)[:, kept]
-    effects = cox.coef_[kept] + event.sum() * residuals @ cox.covariance_[np.ix_(kept, kept)]
-    return pd.DataFrame(effects, time[event], np.array(model.encoder_.terms_)[kept]).sort_index()
+    fits, kept, effects = model.learner_.fits_, model.learner_.estimable_, []
+    rows = fits[0].risk_sets_.rows
+    for fit in fits:
+        residuals = fit.scaled_[rows.event] - tied_means(_risk_set_means(fit)[0], rows)
+        effects.append(fit.coef_ + rows.event.sum() * residuals @ fit.inverse_ / fit.scale_)
+    table = pd.DataFrame(np.mean(effects, axis=0), rows.time[rows.event], model.encoder_.terms_)
+    return table.loc[:, kept].sort_index()
 
 
 def linearity(model: Cox, cohort: Cohort) -> Linearity:
     """Likelihood-ratio tests of a spline against a straight line, for each number that can bend.
 
     `model` is a `Cox` fitted to `cohort`. The result has a test `by_predictor`, and names those
-    that are `bent`.
+    that are `bent`. Where patients have several rows, it is a score test clustered on them.
 
     >>> list(su.linearity(su.Cox().fit(rossi.X, rossi.y), rossi).by_predictor)
     ['age', 'prio']
     """
-    numbers = [rule for rule in model.encoder_.rules_ if isinstance(rule, Number)]
-    bent, tests = [rule.name for rule in numbers if rule.knots], {}
-    one_cause = outcome(cohort.y["time"], cohort.y["event"])
-    for name in [rule.name for rule in numbers if not rule.knots]:
-        encoder = clone(model.encoder_).set_params(splines=[*bent, name])
-        added = len(encoder.fit(cohort.X[[rule.name for rule in model.encoder_.rules_]]).terms_)
-        if df := added - len(model.encoder_.terms_):
-            wider = clone(model).set_params(encoder=encoder).fit(cohort.X, one_cause)
-            gain = wider.learner_.log_likelihood_ - model.learner_.log_likelihood_
-            tests[name] = ChiSquare(2 * max(gain, 0.0), df)
+    encoder, tests = model.encoder_, {}
+    for rule in encoder.rules_:
+        if not isinstance(rule, Number) or rule.knots:
+            continue
+        term, known = encoder.owners_.index(rule.name), rule.encode(cohort.X[rule.name].dropna())
+        if model.learner_.estimable_[term] and (knots := spline_knots(known[:, 0])):
+            places = (np.array(knots) - encoder.centre_[term]) / encoder.scale_[term]
+            each = [_bend(fit, term, places) for fit in model.learner_.fits_[:MOST_COPIES]]
+            tests[rule.name] = ChiSquare(float(np.mean(each)), len(knots) - 2)
     return Linearity(tests, _in_doubt(tests), cohort)
 
 
@@ -105,11 +98,15 @@ def predicted_curve(
 
     They include the uncertainty of both the coefficients and the baseline.
     """
-    cox: CoxFit = model.learner_
-    (time, event, _), parts = cox.risk_sets_.rows, _parts(cox)
-    z = model.encoder_.transform(profile)
-    steps = np.exp(cox.predict(z)) * parts.hazard[event][::-1]
-    drift = np.cumsum(steps[:, None] * (z - cox.centre_ - parts.means[::-1] * cox.scale_), axis=0)
+    cox, z = model.learner_, model.encoder_.transform(profile)
+    time, event, *_ = cox.fits_[0].risk_sets_.rows
+    hazards, centres = [], []
+    for fit in cox.fits_:
+        means, hazard = _risk_set_means(fit)
+        hazards.append(np.exp(fit.predict(z)) * hazard[event])
+        centres.append(fit.centre_ + means * fit.scale_)
+    steps = np.mean(hazards, axis=0)[::-1]
+    drift = np.cumsum(steps[:, None] * (z - np.mean(centres, axis=0)[::-1]), axis=0)
     variance = np.cumsum(steps**2) + np.sum(drift @ cox.covariance_ * drift, axis=1)
     survival = np.exp(-steps.cumsum())
     return Curve(time[event][::-1], 1 - survival, survival * np.sqrt(np.abs(variance))).at(times)
@@ -119,6 +116,45 @@ def _in_doubt(tests: dict[str, ChiSquare]) -> list[str]:
     return [name for name, test in tests.items() if test.p < SIGNIFICANCE]
 
 
-def _parts(cox: CoxFit) -> Likelihood:
-    sets, score = cox.risk_sets_, cox.scaled_ @ (cox.coef_ * cox.scale_)
-    return evaluate(score, cox.scaled_, sets.rows, sets.efron, np.ones(len(score)))
+def _drifts(fit: CoxFit) -> tuple[np.ndarray, np.ndarray]:
+    """The score for each term's drift, and its variance, once the constant effects are fitted."""
+    time, event, _, sign = fit.risk_sets_.rows
+    curve = cumulative_incidence(outcome(time[sign > 0], event[sign > 0]))
+    clock = np.append(0.0, curve.risk)[np.searchsorted(curve.times, time)]
+    clock -= clock[event].mean()
+    coef = fit.coef_ * fit.scale_
+    _, score, mixed = fit.derivatives(coef, clock)
+    taken = fit.inverse_ @ mixed
+    if fit.groups_ is not None:
+        shares = fit.patient_scores(clock) - fit.patient_scores() @ taken
+        return shares.sum(axis=0), shares.T @ shares
+    left = fit.derivatives(coef, clock**2)[2] - mixed @ taken
+    return score - fit.derivatives(coef)[1] @ taken, left
+
+
+def _bend(fit: CoxFit, term: int, knots: np.ndarray) -> float:
+    """The statistic for adding a spline's bends to one term."""
+    (rows, efron), p = (fit.risk_sets_.rows, fit.risk_sets_.efron), len(fit.coef_)
+    bends = spline_basis(fit.scaled_[:, term], (knots - fit.centre_[term]) / fit.scale_[term])
+    wider = np.hstack([fit.scaled_, bends[:, 1:]])
+    if fit.groups_ is None:
+        bent = CoxFit(wider, outcome(rows.time, rows.event), fit.risk_sets_.ties, rows.stratum)
+        gain = bent.log_likelihood_ - fit.log_likelihood_
+        return 2 * max(gain, 0.0)
+    coef = np.append(fit.coef_ * fit.scale_, np.zeros(len(knots) - 2))
+    at = (coef, wider, rows, efron, np.ones(len(wider)))
+    scores, mixed = fit.by_patient(score_residuals(*at)), derivatives(*at)[2][:p, p:]
+    shares = scores[:, p:] - scores[:, :p] @ fit.inverse_ @ mixed
+    return _quadratic(shares.sum(axis=0), shares.T @ shares)
+
+
+def _quadratic(score: np.ndarray, variance: np.ndarray) -> float:
+    size = np.sqrt(np.maximum(np.diag(variance), 1e-300))
+    return float(score / size @ np.linalg.pinv(variance / np.outer(size, size)) @ (score / size))
+
+
+def _risk_set_means(fit: CoxFit) -> tuple[np.ndarray, np.ndarray]:
+    """The scaled columns' means at each event, and each sorted row's step of the baseline."""
+    sets, score = fit.risk_sets_, fit.scaled_ @ (fit.coef_ * fit.scale_)
+    parts = evaluate(score, fit.scaled_, sets.rows, sets.efron, np.ones(len(score)))
+    return parts.means, parts.hazard

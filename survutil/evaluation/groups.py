@@ -7,15 +7,17 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from survutil.data.cohort import Cohort
-from survutil.models.cox import ChiSquare
+from survutil.models.cox_fit import ChiSquare
+from survutil.models.likelihood import RiskSets, score_residuals
 
 FEW_VALUES = 5
 
 
-def log_rank(y: np.ndarray, groups: ArrayLike) -> ChiSquare:
+def log_rank(y: np.ndarray, groups: ArrayLike, patients: np.ndarray | None = None) -> ChiSquare:
     """The log-rank test across the groups that have patients. Rows with no group are left out.
 
-    The result has `statistic`, `df` and `p`. A competing event counts as censoring.
+    The result has `statistic`, `df` and `p`. A competing event counts as censoring. Given each
+    row's patient, the variance is clustered, as in the robust score test of R's `coxph`.
 
     >>> su.p_value(su.log_rank(rossi.y, rossi.X["fin"]).p)
     'p = 0.050'
@@ -36,8 +38,17 @@ def log_rank(y: np.ndarray, groups: ArrayLike) -> ChiSquare:
     share, spread = at_risk / total[:, None], deaths * (total - deaths) / np.maximum(total - 1, 1)
     excess = np.bincount(codes, y["event"]) - deaths @ share
     variance = np.diag(spread @ share) - (share.T * spread) @ share
+    if patients is not None:
+        variance = _clustered_variance(y, np.eye(count)[codes], patients[present.codes >= 0])
     statistic = excess[1:] @ np.linalg.pinv(variance[1:, 1:]) @ excess[1:]
     return ChiSquare(float(statistic), count - 1)
+
+
+def _clustered_variance(y: np.ndarray, Z: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    sets, null = RiskSets(y), np.zeros(Z.shape[1])
+    residuals = score_residuals(null, Z[sets.order], sets.rows, sets.efron, np.ones(len(y)))
+    shares = pd.DataFrame(residuals).groupby(patients[sets.order]).sum().to_numpy()
+    return shares.T @ shares
 
 
 def levels(cohort: Cohort, name: str, values: pd.Series | None = None) -> pd.Categorical:
@@ -57,9 +68,18 @@ def levels(cohort: Cohort, name: str, values: pd.Series | None = None) -> pd.Cat
         flag = name in cohort.labels and set(known) == {0, 1}
         words = ["no", "yes"] if flag else [f"{value:.10g}" for value in known]
         return pd.Categorical(values, known).rename_categories(words)
-    cut = float(f"{column.median():.3g}")
+    cut = _middle(column)
     codes = np.where(values.isna(), -1, values > cut)
-    return pd.Categorical.from_codes(codes, [f"up to {cut:g}", f"over {cut:g}"])
+    return pd.Categorical.from_codes(codes, [f"up to {cut:.10g}", f"over {cut:.10g}"])
+
+
+def _middle(column: pd.Series) -> float:
+    """The median, to three digits or as many more as its spread needs, and below the top value."""
+    low, median, high = column.quantile([0.25, 0.5, 0.75])
+    if median == column.max():
+        return float(column[column < median].max())
+    size = min(abs(median) or np.inf, 10 * (high - low or np.ptp(column.dropna())))
+    return round(float(median), 2 - int(np.floor(np.log10(size))))
 
 
 def subgroup_masks(

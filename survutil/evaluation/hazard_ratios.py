@@ -1,33 +1,32 @@
 """A Cox model's hazard ratios, from our own fit or from lifelines'."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from sklearn.base import clone
 
 from survutil.data.cohort import Cohort
-from survutil.evaluation.intervals import around
+from survutil.errors import FitError
+from survutil.evaluation.contrasts import Contrast, by_predictor, by_term
+from survutil.evaluation.intervals import Estimate
 from survutil.evaluation.tables import EstimateTable
 from survutil.models.concordance import harrell_c, harrell_se
-from survutil.models.cox import ChiSquare, Cox
-from survutil.models.encoding import Category, Encoder, Number
+from survutil.models.conditioning import wild
+from survutil.models.cox import Cox
+from survutil.models.cox_fit import ChiSquare
+from survutil.models.effects import Effect, wald
+from survutil.models.encoding import Encoder, Number
+from survutil.models.hazard import NoEffects
 
-
-class Contrast(NamedTuple):
-    """A comparison worth a row. `weights` turns the coefficients into its log hazard ratio.
-
-    It sets `value` against `versus`: two levels, or a spline's quartiles. Otherwise `value` is
-    the size of a step, or the shift under a logarithm that is doubled.
-    """
-
-    predictor: str
-    kind: Literal["levels", "spline", "doubling", "step"]
-    weights: np.ndarray
-    value: Any
-    versus: Any = None
+# A value decides a fit if leaving it out moves the estimate by this many standard errors, or
+# multiplies the standard error by this much.
+DECISIVE_SHIFT, DECISIVE_WIDENING = 2.0, 3.0
+# A value that adds this much to a log hazard is named even if the estimate does not depend on it.
+ABSURD = 20.0
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,7 @@ class CoxStatistics:
     test: dict[str, ChiSquare]
     concordance: float
     concordance_se: float
+    effect: Callable[[np.ndarray], Effect]
 
     @property
     def se(self) -> pd.Series:
@@ -54,11 +54,43 @@ class CoxStatistics:
 
     @property
     def p(self) -> pd.Series:
-        return 2 * ndtr(-self.z.abs())
+        return pd.Series({term: effect.p for term, effect in self._effects.items()})
+
+    @property
+    def intervals(self) -> dict[str, Estimate]:
+        """Each coefficient with its 95% interval."""
+        return {term: Estimate(*effect[:3]) for term, effect in self._effects.items()}
+
+    @cached_property
+    def _effects(self) -> dict[str, Effect]:
+        return dict(zip(self.coef.index, map(self.effect, np.eye(len(self.coef))), strict=True))
+
+
+class Fitting(NamedTuple):
+    """How a fit departs from a plain one. `patients` is 0 unless the errors are clustered."""
+
+    imputations: int = 0
+    incomplete: int = 0
+    patients: int = 0
+    penalised: bool = False
+    competing: Literal["none", "plain", "penalised", "flat"] = "none"
+
+
+class DecidingValue(NamedTuple):
+    """A predictor's wildest value, and its hazard ratio without the rows that hold wild ones.
+
+    If it does not `sway` the ratio, it gives its own row an absurd hazard.
+    """
+
+    predictor: str
+    value: float
+    alone: bool
+    sways: bool
+    without: Estimate
 
 
 class HazardRatios(EstimateTable):
-    _metadata = ["fit", "contrasts", "cohort"]  # noqa: RUF012
+    _metadata = ["fit", "fitting", "contrasts", "cohort", "deciding", "complete"]  # noqa: RUF012
 
 
 def hazard_ratios(
@@ -66,35 +98,31 @@ def hazard_ratios(
 ) -> HazardRatios:
     """The hazard ratios of a fitted `Cox`, or of lifelines' `CoxPHFitter`, as a DataFrame.
 
-    The columns are `ratio` with `.low` and `.high` (Wald's 95% interval), `log_ratio`, `se`, `p`,
-    and `raises` and `lowers`, which say whether the interval excludes 1. Without `cohort` there
-    is a row for one unit of each term. Given the cohort that the model was fitted to, a number is
-    quoted `per` a step that suits its spread, a logarithm per doubling, and a spline between the
-    quartiles. The attribute `fit` holds the coefficients, tests and concordance.
+    The columns are `ratio` with `.low` and `.high` (its 95% interval), `log_ratio`, `se`, `p`, and
+    `raises` and `lowers`, which say whether the interval excludes 1. `separated` marks a ratio that
+    only Firth's penalty keeps finite. `reason` says why there is none: "constant" or "redundant".
+
+    Without `cohort` there is a row for one unit of each term. Given the cohort that the model was
+    fitted to, a number is quoted `per` a step that suits its spread, a logarithm per doubling, a
+    spline between the quartiles, and a number with two values as one against the other.
+
+    The attribute `fit` holds the coefficients, tests and concordance. For our `Cox` and its cohort,
+    `deciding` lists wild values that decide a ratio, and where there are gaps `complete` is the
+    table for the complete cases, or None if they cannot support the model.
 
     >>> from lifelines import CoxPHFitter
     >>> cox = CoxPHFitter().fit(rossi.frame(), "time", "event")
     >>> su.number(su.hazard_ratios(cox).estimates("ratio")["fin"])
     '0.68 (0.47 to 1.00)'
     """
-    fit = cox_statistics(model, cohort)
-    contrasts = _contrasts(model, list(fit.coef.index), cohort, per or {})
-    rows = {}
-    for key, contrast in contrasts.items():
-        used = contrast.weights != 0
-        weights, covariance = contrast.weights[used], fit.covariance[np.ix_(used, used)]
-        value = weights @ fit.coef.to_numpy()[used] if used.any() else np.nan
-        se = np.sqrt(abs(weights @ covariance @ weights)) if np.isfinite(value) else np.nan
-        ratio = around(value, se).exp()
-        rows[key] = {
-            "ratio": ratio,
-            "log_ratio": value,
-            "se": se,
-            "p": 2 * ndtr(-abs(value / se)),
-            "raises": ratio.low > 1,
-            "lowers": ratio.high < 1,
-        }
-    return HazardRatios.of(rows, "term", fit=fit, contrasts=contrasts, cohort=cohort)
+    per = per or {}
+    table = _table(model, cohort, cohort, per)
+    if isinstance(model, Cox) and cohort is not None:
+        table.deciding = list(_deciding_values(model, cohort, table, per))
+        if model.encoder_.incomplete_:
+            known = cohort.X[list(dict.fromkeys(model.encoder_.owners_))].notna().all(axis=1)
+            table.complete = _refitted(model, cohort, known.to_numpy(), per)
+    return table
 
 
 def cox_statistics(model: Any, cohort: Cohort | None = None) -> CoxStatistics:
@@ -105,16 +133,11 @@ def cox_statistics(model: Any, cohort: Cohort | None = None) -> CoxStatistics:
     if cohort is not None:
         risk = model.rank(cohort.X)
         concordance = harrell_c(cohort.y, risk), harrell_se(cohort.y, risk)
-    event = fit.risk_sets_.rows.event
+    event = fit.fits_[0].risk_sets_.rows.event
+    sizes = len(event), int(event.sum())
     return CoxStatistics(
-        len(event), int(event.sum()), model.coef_, fit.covariance_, fit.tests(), *concordance
+        *sizes, model.coef_, fit.covariance_, fit.tests(), *concordance, fit.effect
     )
-
-
-def default_step(column: pd.Series) -> float:
-    """A power of ten near the column's spread, so that its hazard ratio does not print as 1.00."""
-    spread = column.std()
-    return 1.0 if not spread > 0 or 0.1 <= spread < 10 else 10.0 ** np.floor(np.log10(spread))
 
 
 def _from_lifelines(model: Any) -> CoxStatistics:
@@ -126,41 +149,100 @@ def _from_lifelines(model: Any) -> CoxStatistics:
         "wald": ChiSquare(coef @ np.linalg.solve(covariance, coef), len(coef)),
     }
     n, events = len(model.durations), int(model.event_observed.sum())
-    return CoxStatistics(n, events, coef, covariance, tests, model.concordance_index_, np.nan)
+
+    def effect(weights: np.ndarray) -> Effect:
+        return wald(weights @ coef, weights @ covariance @ weights)
+
+    concordance = model.concordance_index_, np.nan
+    return CoxStatistics(n, events, coef, covariance, tests, *concordance, effect)
 
 
-def _contrasts(
-    model: Any, terms: list[str], cohort: Cohort | None, per: Mapping[str, float]
-) -> dict[str, Contrast]:
-    units = np.eye(len(terms))
+def _table(
+    model: Any, fitted_to: Cohort | None, cohort: Cohort | None, per: Mapping[str, float]
+) -> HazardRatios:
+    """The comparisons are those that suit `cohort`, of which `fitted_to` may be a part."""
+    fit, ours = cox_statistics(model, fitted_to), isinstance(model, Cox)
+    contrasts = by_term(list(fit.coef.index), per)
     if cohort is not None:
-        encoder = model.encoder_ if isinstance(model, Cox) else Encoder().fit(cohort.X)
-        if encoder.terms_ == terms:
-            return {
-                key: contrast
-                for rule in encoder.rules_
-                for own in [units[np.array(encoder.owners_) == rule.name]]
-                for key, contrast in _of_predictor(rule, own, cohort.X[rule.name], per)
-            }
+        encoder = model.encoder_ if ours else Encoder().fit(cohort.X)
+        if encoder.terms_ == list(contrasts):
+            contrasts = by_predictor(encoder, cohort, per)
+    rows = {key: _row(model, fit, contrast) for key, contrast in contrasts.items()}
+    fitting = _fitting(model) if ours else Fitting()
+    found = {"fit": fit, "fitting": fitting, "contrasts": contrasts, "cohort": cohort}
+    return HazardRatios.of(rows, "term", **found, deciding=[], complete=None)
+
+
+def _row(model: Any, fit: CoxStatistics, contrast: Contrast) -> dict[str, Any]:
+    effect, used, reason = fit.effect(contrast.weights), contrast.weights != 0, ""
+    if np.isnan(effect.value):
+        reason = "constant" if model.learner_.constant_[used].all() else "redundant"
+    with np.errstate(over="ignore"):
+        ratio = Estimate(effect.value, effect.low, effect.high).exp()
     return {
-        term: Contrast(term, "step", per.get(term, 1) * unit, per.get(term, 1))
-        for term, unit in zip(terms, units, strict=True)
+        "ratio": ratio,
+        "log_ratio": effect.value,
+        "se": effect.se,
+        "p": effect.p,
+        "raises": effect.low > 0,
+        "lowers": effect.high < 0,
+        "separated": isinstance(model, Cox)
+        and not reason
+        and model.learner_.separated_[used].any(),
+        "reason": reason,
     }
 
 
-def _of_predictor(
-    rule: Number | Category, units: np.ndarray, column: pd.Series, per: Mapping[str, float]
-) -> Iterator[tuple[str, Contrast]]:
-    name = rule.name
-    if isinstance(rule, Category) and not rule.ordinal:
-        for term, level, unit in zip(rule.terms, rule.levels[1:], units, strict=True):
-            yield term, Contrast(name, "levels", unit, level, rule.levels[0])
-    elif isinstance(rule, Number) and rule.knots:
-        low, high = column.quantile([0.25, 0.75])
-        change = np.diff(rule.encode(pd.Series([low, high])), axis=0)[0]
-        yield name, Contrast(name, "spline", change @ units, high, low)
-    elif isinstance(rule, Number) and rule.log_shift is not None:
-        yield name, Contrast(name, "doubling", np.log(2) * units[0], rule.log_shift)
-    else:
-        step = per.get(name) or (default_step(column) if isinstance(rule, Number) else 1)
-        yield name, Contrast(name, "step", step * units[0], step)
+def _fitting(model: Cox) -> Fitting:
+    copies, groups, other = len(model.learner_.fits_), model.groups_, model.causes_[-1].learner
+    competing: Literal["none", "plain", "penalised", "flat"] = "none"
+    if isinstance(other, NoEffects):
+        competing = "flat"
+    elif len(model.causes_) > 1:
+        competing = "penalised" if other.penalised_ else "plain"
+    return Fitting(
+        imputations=copies if copies > 1 else 0,
+        incomplete=model.encoder_.incomplete_,
+        patients=0 if groups is None else len(np.unique(groups)),
+        penalised=model.learner_.penalised_,
+        competing=competing,
+    )
+
+
+def _refitted(
+    model: Cox, cohort: Cohort, rows: np.ndarray, per: Mapping[str, float]
+) -> HazardRatios | None:
+    part = cohort.take(rows)
+    if not part.events:
+        return None
+    try:
+        table = _table(clone(model).fit(part.X, part.y, part.groups), part, cohort, per)
+    except FitError:
+        return None
+    # With no more events than coefficients, an interval means nothing.
+    return table if part.events > len(table.fit.coef) else None
+
+
+def _deciding_values(
+    model: Cox, cohort: Cohort, table: HazardRatios, per: Mapping[str, float]
+) -> Iterator[DecidingValue]:
+    """Refit without each number's wild values. A residual misses them: the fit bends to them."""
+    for rule in model.encoder_.rules_:
+        if not isinstance(rule, Number):
+            continue
+        column = cohort.X[rule.name]
+        terms = rule.encode(column)
+        far = wild(terms[:, 0])
+        if not far.any() or (rest := _refitted(model, cohort, ~far, per)) is None:
+            continue
+        before, after = table.loc[rule.name], rest.loc[rule.name]
+        moved = abs(after["log_ratio"] - before["log_ratio"]) > DECISIVE_SHIFT * after["se"]
+        sways = bool(moved or after["se"] > DECISIVE_WIDENING * before["se"])
+        coef = (model.learner_.coef_ / model.encoder_.scale_)[
+            np.isin(model.encoder_.owners_, rule.name)
+        ]
+        if sways or np.abs((terms[far] - np.nanmedian(terms, axis=0)) @ coef).max() > ABSURD:
+            values = column[far].to_numpy()
+            wildest = float(values[np.abs(values - column.median()).argmax()])
+            without = rest.estimates("ratio")[rule.name]
+            yield DecidingValue(rule.name, wildest, len(set(values)) == 1, sways, without)

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from survutil.data.cohort import Cohort
-from survutil.errors import InputError
+from survutil.errors import FitError, InputError
 from survutil.evaluation.comparison import NULL, Evaluation, Fold, Prediction
 from survutil.evaluation.horizons import choose_horizons
 from survutil.evaluation.incidence import observed_risk
 from survutil.models.base import SurvivalModel, reseeded
-from survutil.models.splits import Split, k_folds, random_split
+from survutil.models.splits import Split, groups_of, k_folds, random_split
 from survutil.models.stock import as_model
 from survutil.parallel import parallel_map, seeds
 
@@ -35,7 +35,10 @@ def require_events(cohort: Cohort, fewest: int = FEWEST_EVENTS, non_events: int 
 
 
 def predict(model: SurvivalModel, X: pd.DataFrame, horizons: Any) -> Prediction:
-    return Prediction(model.rank(X), model.predict_incidence(X, horizons))
+    made = Prediction(model.rank(X), model.predict_incidence(X, horizons))
+    if not all(np.isfinite(part).all() for part in made if part is not None):
+        raise FitError("The fit gives predictions that are not finite.")
+    return made
 
 
 def no_predictors(y_train: np.ndarray, n: int, horizons: Horizons) -> Prediction:
@@ -81,6 +84,8 @@ def cross_validate(
     Each model is refitted whole in each fold, with a fresh `random_state`, and a patient's rows
     stay together. The result holds the held-out predictions, for `discrimination`, `calibration`
     and `net_benefit`; its `estimate` and `difference` give any one score with its interval.
+    A model that cannot be fitted in some fold is left out, and `failed` gives the reason; if that
+    is the first model, a `FitError` is raised.
 
     Args:
         models: unfitted estimators by name: ours, scikit-survival's, or a `Pipeline` or
@@ -101,16 +106,38 @@ def cross_validate(
     times = choose_horizons(horizons, cohort)
     splits, X, y = repeated_folds(cohort, folds, repeats, seed), cohort.X, cohort.y
 
-    def run(task: tuple[Split, int]) -> dict[str, Prediction]:
+    def run(task: tuple[Split, int]) -> dict[str, Prediction | FitError]:
         (train, test), draw = task
-        unfitted = {name: reseeded(as_model(model), draw) for name, model in models.items()}
-        return {
-            name: predict(model.fit(X.iloc[train], y[train]), X.iloc[test], times)
-            for name, model in unfitted.items()
-        }
+        training = X.iloc[train], y[train], groups_of(cohort.groups, train)
+        made: dict[str, Prediction | FitError] = {}
+        for name, model in models.items():
+            try:
+                fitted = reseeded(as_model(model), draw).fit(*training)
+                made[name] = predict(fitted, X.iloc[test], times)
+            except FitError as error:
+                made[name] = error
+        return made
 
-    made = parallel_map(run, zip(splits, seeds(seed, "fits", len(splits)), strict=True))
-    return evaluate_splits(cohort, splits, made, times, fixed)
+    tried = parallel_map(run, zip(splits, seeds(seed, "fits", len(splits)), strict=True))
+    made, failed = _without_failures(tried)
+    evaluation = evaluate_splits(cohort, splits, made, times, fixed)
+    evaluation.failed = failed
+    return evaluation
+
+
+def _without_failures(
+    folds: Sequence[Mapping[str, Any]],
+) -> tuple[list[dict[str, Prediction]], dict[str, str]]:
+    """Drop each model that failed in any fold, and give its reason. The first is needed."""
+    failed = {
+        name: str(made)
+        for fold in folds
+        for name, made in fold.items()
+        if isinstance(made, FitError)
+    }
+    if (first := next(iter(folds[0]), None)) in failed:
+        raise FitError(f"In a fold of cross-validation, {first!r} fails. {failed[first]}")
+    return [{name: fold[name] for name in fold if name not in failed} for fold in folds], failed
 
 
 def fit_all(models: Mapping[str, Any], cohort: Cohort, seed: int = 0) -> dict[str, Any]:
@@ -121,7 +148,7 @@ def fit_all(models: Mapping[str, Any], cohort: Cohort, seed: int = 0) -> dict[st
     """
 
     def fit(model: Any) -> SurvivalModel:
-        return reseeded(as_model(model), seed).fit(cohort.X, cohort.y)
+        return reseeded(as_model(model), seed).fit(cohort.X, cohort.y, cohort.groups)
 
     return dict(zip(models, parallel_map(fit, models.values()), strict=True))
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -19,13 +20,15 @@ class SurvivalModel(BaseEstimator):
     """A scikit-learn estimator that does its own encoding, selection and tuning.
 
     `X` is a DataFrame of numbers and categories, gaps allowed, or an array (n, p). `y` is
-    scikit-survival's outcome array or ours. Subclasses give `_fit`, `_predict` and `_incidence`.
+    scikit-survival's outcome array or ours. `groups` (n,) is equal for the rows of one patient, and
+    is kept as `groups_`. Subclasses give `_fit`, `_predict` and `_incidence`.
     """
 
     random_state: Any = 0
 
-    def fit(self, X: Predictors, y: np.ndarray) -> Self:
-        check_consistent_length(X, y)
+    def fit(self, X: Predictors, y: np.ndarray, groups: ArrayLike | None = None) -> Self:
+        check_consistent_length(X, y, groups)
+        self.groups_ = None if groups is None else np.asarray(groups)
         table = as_table(X)
         self._fit(table, as_outcome(y))
         self.feature_names_in_ = table.columns.to_numpy()

@@ -95,7 +95,7 @@ class Boosting(HazardModel):
     def _grow_while_gaining(
         self, Z: np.ndarray, y: np.ndarray, patience: int
     ) -> list[DecisionTreeRegressor]:
-        train, test = event_split(y["event"], 0.8, self._seed())
+        train, test = event_split(y["event"], 0.8, self._seed(), self.groups_)
         held_out, sets, score = Z[test], RiskSets(y[test]), np.zeros(len(test))
         trees, gains = [], []
         for tree in self._grow(Z[train], y[train]):

@@ -1,32 +1,27 @@
-"""Cox regression: the estimator, and beneath it the fit, its tests and its bootstrap."""
+"""Cox regression as an estimator: one model, whatever the gaps."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
-from survutil.models.encoding import Encoder
-from survutil.models.hazard import HazardModel
-from survutil.models.likelihood import RiskSets, Rows, Ties, derivatives, maximise
+from survutil.errors import FitError
+from survutil.models.cox_fit import CoxFit, LinearFit, PooledFit
+from survutil.models.encoding import Encoder, encode
+from survutil.models.hazard import FEWEST_COMPETING, Cause, HazardModel
+from survutil.models.imputation import impute
+from survutil.models.likelihood import RiskSets, Ties
 
-# A log hazard ratio across a column's whole range, with a standard error above this, is
-# running off to infinity (a group with no events) or is not identified (an empty level).
-UNBOUNDED = 1e3
-
-
-class ChiSquare(NamedTuple):
-    statistic: float
-    df: int
-
-    @property
-    def p(self) -> float:
-        return float(chdtrc(self.df, self.statistic))
+FEWEST_IMPUTATIONS, MOST_IMPUTATIONS = 5, 40
+MOST_IMPUTED_ROWS = 400_000
 
 
 class Cox(HazardModel):
-    """Unpenalised Cox regression, with the conventions of R's `coxph`.
+    """Cox regression, with the conventions of R's `coxph`.
+
+    Gaps in the training rows are imputed several times, and the fits are pooled into one. Where a
+    coefficient would be infinite, Firth's penalty is applied. Given `groups`, the standard errors
+    are clustered. `fit` raises a `FitError` if the events cannot support the model.
 
     `predict` gives the log hazard relative to the training means, shape (n,): higher is worse.
     `predict_incidence(X, times)` gives the chance of the event by each time, allowing for
@@ -35,18 +30,27 @@ class Cox(HazardModel):
     Args:
         ties: "efron", as in R and lifelines, or "breslow", as in scikit-survival.
         strata: categorical columns; each combination of their levels gets its own baseline.
-        encoder: the default fills gaps and gives each level an indicator.
+        encoder: the default gives each level an indicator.
+        imputations: the default is the percentage of rows with a gap, from 5 to 40, and fewer in
+            large cohorts. With 0 the encoder fills the gaps, and the errors take no account of it.
 
     >>> su.Cox().fit(rossi.X, rossi.y).coef_.round(3)["fin"]
     np.float64(-0.379)
     """
 
     def __init__(
-        self, ties: Ties = "efron", strata: Sequence[str] = (), encoder: Encoder | None = None
+        self,
+        ties: Ties = "efron",
+        strata: Sequence[str] = (),
+        encoder: Encoder | None = None,
+        imputations: int | None = None,
+        random_state: int | None = 0,
     ) -> None:
         self.ties = ties
         self.strata = strata
         self.encoder = encoder
+        self.imputations = imputations
+        self.random_state = random_state
 
     @property
     def coef_(self) -> pd.Series:
@@ -57,65 +61,67 @@ class Cox(HazardModel):
     def se_(self) -> pd.Series:
         return self._by_term(self.learner_.se_)
 
+    @property
+    def ordinary_(self) -> bool:
+        """Whether this is the plain fit that any library gives, with every term estimated."""
+        fit = self.learner_
+        single = len(fit.fits_) == 1 and self.groups_ is None
+        return bool(single and fit.estimable_.all() and not fit.penalised_)
+
     def bootstrap(self, draws: int, seed: int = 0) -> pd.DataFrame:
-        """The coefficients refitted on resampled rows: a row for each draw."""
-        return pd.DataFrame(self.learner_.bootstrap(draws, seed), columns=self.encoder_.terms_)
+        """The coefficients refitted on resampled patients: a row for each draw.
+
+        The draws take the imputed data sets in turn.
+        """
+        rng, fits = np.random.default_rng(seed), self.learner_.fits_
+        refits = [fits[draw % len(fits)].resampled(rng) for draw in range(draws)]
+        return pd.DataFrame(refits, columns=self.encoder_.terms_)
 
     def _by_term(self, values: np.ndarray) -> pd.Series:
         return pd.Series(np.where(self.learner_.estimable_, values, np.nan), self.encoder_.terms_)
 
-    def _learn(self, Z: np.ndarray, y: np.ndarray, strata: np.ndarray) -> "CoxFit":
-        return CoxFit(Z, y, self.ties, strata)
+    def _fewest_competing(self, terms: int) -> int:
+        return max(FEWEST_COMPETING, 2 * terms)
 
+    def _fit_causes(
+        self, X: pd.DataFrame, Z: np.ndarray, outcomes: Sequence[np.ndarray], strata: np.ndarray
+    ) -> list[Cause]:
+        completed = self._completed(X, outcomes, strata) or [Z]
+        return [
+            self._with_baselines(self._pooled(completed, y, strata), completed, y, strata)
+            for y in outcomes
+        ]
 
-class CoxFit:
-    """One cause's fit to a numeric matrix. `coef_`, `se_` and `estimable_` have shape (p,)."""
+    def _completed(
+        self, X: pd.DataFrame, outcomes: Sequence[np.ndarray], strata: np.ndarray
+    ) -> list[np.ndarray]:
+        """Imputed copies of the terms; none if there is nothing to impute."""
+        if self.imputations is not None and (self.imputations == 1 or self.imputations < 0):
+            raise ValueError("`imputations` must be None, 0, or at least 2.")
+        if self.imputations == 0 or not self.encoder_.incomplete_:
+            return []
+        encoder, most = self.encoder_, min(MOST_IMPUTATIONS, MOST_IMPUTED_ROWS // len(X))
+        usual = max(min(round(100 * encoder.incomplete_ / len(X)), most), FEWEST_IMPUTATIONS)
+        causes, Z = [RiskSets(y, self.ties, strata) for y in outcomes], encode(encoder.rules_, X)
+        copies = impute(encoder.rules_, Z, causes, strata, self.imputations or usual, self._seed())
+        return [(each - encoder.centre_) / encoder.scale_ for each in copies]
 
-    def __init__(
-        self, Z: np.ndarray, y: np.ndarray, ties: Ties = "efron", strata: np.ndarray | None = None
-    ) -> None:
-        self.risk_sets_ = sets = RiskSets(y, ties, strata)
-        self.centre_, spans = Z.mean(axis=0), np.ptp(Z, axis=0)
-        self.scale_ = np.where(spans > 0, spans, 1.0)
-        self.scaled_ = np.ascontiguousarray((Z[sets.order] - self.centre_) / self.scale_)
-        coef = maximise(self.scaled_, sets.rows, sets.efron, np.zeros(Z.shape[1]))
-        self.coef_ = coef / self.scale_
-        self.log_likelihood_, _, self.information_ = self.derivatives(coef)
-        covariance = np.linalg.inv(self.information_ + 1e-10 * np.eye(len(coef)))
-        self.covariance_ = covariance / np.outer(self.scale_, self.scale_)
-        self.se_ = np.sqrt(np.abs(np.diag(self.covariance_)))
-        self.estimable_ = self.se_ * self.scale_ < UNBOUNDED
-
-    def predict(self, Z: np.ndarray) -> np.ndarray:
-        # Summed row by row, so that equal patients get exactly equal scores and count as ties.
-        return ((Z - self.centre_) * self.coef_).sum(axis=1)
-
-    def derivatives(
-        self, coef: np.ndarray, emphasis: np.ndarray | None = None
-    ) -> tuple[float, np.ndarray, np.ndarray]:
-        """Log likelihood, score and information at coefficients of the scaled columns."""
-        sets = self.risk_sets_
-        weights = np.ones(len(self.scaled_)) if emphasis is None else emphasis
-        return derivatives(coef, self.scaled_, sets.rows, sets.efron, weights)
-
-    def tests(self) -> dict[str, ChiSquare]:
-        """The three tests that every coefficient is zero."""
-        coef = self.coef_ * self.scale_
-        null, score, information = self.derivatives(np.zeros(len(coef)))
-        df = int(np.linalg.matrix_rank(information))
-        return {
-            "likelihood_ratio": ChiSquare(2 * (self.log_likelihood_ - null), df),
-            "wald": ChiSquare(coef @ self.information_ @ coef, df),
-            "score": ChiSquare(score @ np.linalg.pinv(information) @ score, df),
-        }
-
-    def bootstrap(self, draws: int, seed: int) -> np.ndarray:
-        """Coefficients refitted on resampled rows, shape (draws, p)."""
-        rng, (time, event, stratum) = np.random.default_rng(seed), self.risk_sets_.rows
-        start = np.where(self.estimable_, self.coef_ * self.scale_, 0.0)
-        refits = np.empty((draws, len(start)))
-        for draw in range(draws):
-            at = np.sort(rng.integers(len(time), size=len(time)))
-            rows = Rows(time[at], event[at], stratum[at])
-            refits[draw] = maximise(self.scaled_[at], rows, self.risk_sets_.efron, start)
-        return refits / self.scale_
+    def _pooled(
+        self, completed: Sequence[np.ndarray], y: np.ndarray, strata: np.ndarray
+    ) -> LinearFit:
+        """If any copy needs Firth's penalty, all get it."""
+        given = (y, self.ties, strata, self.groups_)
+        fits = [CoxFit(Z, *given) for Z in completed]
+        if any(fit.penalised_ for fit in fits):
+            terms, events = (~fits[0].constant_).sum(), y["event"].sum()
+            if terms > events:
+                raise FitError(
+                    f"A Cox model cannot be fitted: it has {terms} coefficients for {events} "
+                    f"{'event' if events == 1 else 'events'}, and some would be infinite. "
+                    "It needs fewer predictors or levels."
+                )
+            fits = [
+                fit if fit.penalised_ else CoxFit(Z, *given, penalise=True)
+                for fit, Z in zip(fits, completed, strict=True)
+            ]
+        return PooledFit(fits) if len(fits) > 1 else fits[0]

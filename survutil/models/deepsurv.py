@@ -9,7 +9,7 @@ from survutil.models.encoding import Encoder
 from survutil.models.hazard import HazardModel
 from survutil.models.likelihood import RiskSets
 from survutil.models.network import Network, adam, sgd
-from survutil.models.splits import event_split
+from survutil.models.splits import event_split, groups_of
 from survutil.parallel import seeds
 
 MAX_GRADIENT_NORM = 5.0
@@ -90,12 +90,12 @@ class DeepSurv(HazardModel):
         # Freeing one large block makes glibc keep its heap from epoch to epoch: twice the speed.
         np.empty(30_000_000, np.uint8)
         order = np.lexsort((*Z.T, y["event"], y["time"]))
-        seed = self._seed()
+        seed, groups = self._seed(), groups_of(self.groups_, order)
         draws = seeds(seed, "committee", self.members) if self.members > 1 else [seed]
-        return Committee([self._train(Z[order], y[order], draw) for draw in draws])
+        return Committee([self._train(Z[order], y[order], groups, draw) for draw in draws])
 
-    def _train(self, Z: np.ndarray, y: np.ndarray, seed: int) -> Trained:
-        rows = event_split(y["event"], 0.8, seed) if self.patience else [slice(None)]
+    def _train(self, Z: np.ndarray, y: np.ndarray, groups: np.ndarray | None, seed: int) -> Trained:
+        rows = event_split(y["event"], 0.8, seed, groups) if self.patience else [slice(None)]
         parts = [(Z[each].T.copy(), RiskSets(y[each])) for each in rows]
         (inputs, sets), held = parts[0], parts[1] if self.patience else None
         rng = np.random.default_rng(seed)

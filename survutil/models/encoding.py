@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from survutil.errors import InputError
+from survutil.models.filling import MOST_ROWS, Filler, learn_filler
 
 KNOT_QUANTILES = (0.05, 0.35, 0.65, 0.95)
 Predictors = pd.DataFrame | np.ndarray
@@ -54,8 +56,9 @@ class Number:
 
     def encode(self, column: pd.Series) -> np.ndarray:
         x = column.to_numpy(float, na_value=np.nan)
-        x = np.where(np.isnan(x), self.fill, x)
         if self.log_shift is not None:
+            if (x + self.log_shift <= 0).any():
+                raise InputError(f"{self.name!r} has a value too low for this model's logarithm.")
             x = np.log(x + self.log_shift)
         return spline_basis(x, self.knots)
 
@@ -78,8 +81,9 @@ class Category:
         return np.where(codes < 0, self.levels.index(self.fill), codes)
 
     def encode(self, column: pd.Series) -> np.ndarray:
-        codes = self.codes(column)[:, None]
-        return (codes if self.ordinal else codes == np.arange(1, len(self.levels))).astype(float)
+        codes = pd.Categorical(column, categories=self.levels).codes[:, None]
+        terms = codes if self.ordinal else codes == np.arange(1, len(self.levels))
+        return np.where(codes < 0, np.nan, terms)
 
 
 def learn_category(column: pd.Series, ordinal: bool = False) -> Category:
@@ -97,20 +101,27 @@ def stratum_codes(strata: Sequence[Category], X: pd.DataFrame) -> np.ndarray:
     return codes
 
 
-def log_shifts(columns: Sequence[str], *tables: pd.DataFrame) -> dict[str, float]:
+def log_shifts(columns: Sequence[str], X: pd.DataFrame) -> dict[str, float]:
     """What to add before taking each logarithm: 1 for a column that holds zeros, else 0."""
-    lowest = {name: min(table[name].min() for table in tables) for name in columns}
+    lowest = {name: X[name].min() for name in columns}
     for name, value in lowest.items():
         if value < 0:
             raise InputError(f"transform: {name!r} has negative values, so it has no logarithm.")
     return {name: float(value == 0) for name, value in lowest.items()}
 
 
+def without_logarithm(logs: Mapping[str, float], X: pd.DataFrame) -> np.ndarray:
+    """Mark the rows with a value that these shifts leave at or below zero."""
+    return (X[list(logs)] + list(logs.values()) <= 0).any(axis=1).to_numpy()
+
+
 class Encoder(BaseEstimator):
-    """Fills gaps with the training median or commonest level, and encodes each column.
+    """Encodes each column, and fills gaps from the row's other predictors.
 
     `transform` gives an array (n, terms), and `terms_` names its columns. A category gets an
-    indicator for each level after its first. A level not seen in `fit` counts as a gap.
+    indicator for each level after its first. A level not seen in `fit` counts as a gap. A
+    gap gets its best linear prediction, so an indicator can be a fraction. With too few training
+    rows to learn that from, it gets the median or the commonest level.
 
     Args:
         logs: columns that enter as log(x + shift), each with its shift.
@@ -118,6 +129,7 @@ class Encoder(BaseEstimator):
         ordinal: number a category's levels 0, 1, 2... in place of indicators.
         standardise: True centres and scales every term; a list, only those columns.
         columns: the predictors to use; None is all of them.
+        predict_gaps: False gives every gap the median or the commonest level.
 
     >>> X = pd.DataFrame({"age": [50, None, 70], "stage": ["I", "II", "II"]})
     >>> encoder = su.Encoder().fit(X)
@@ -132,12 +144,14 @@ class Encoder(BaseEstimator):
         ordinal: bool = False,
         standardise: Sequence[str] | bool = False,
         columns: Sequence[str] | None = None,
+        predict_gaps: bool = True,
     ) -> None:
         self.logs = logs
         self.splines = splines
         self.ordinal = ordinal
         self.standardise = standardise
         self.columns = columns
+        self.predict_gaps = predict_gaps
 
     def fit_transform(self, X: Predictors, y: Any = None) -> np.ndarray:
         X = as_table(X)
@@ -145,10 +159,14 @@ class Encoder(BaseEstimator):
         self.terms_ = [term for rule in self.rules_ for term in rule.terms]
         self.owners_ = [rule.name for rule in self.rules_ for _ in rule.terms]
         Z = encode(self.rules_, X)
+        self.sample_ = Z[:: -(-len(Z) // MOST_ROWS)]
+        self.incomplete_ = int(np.isnan(Z).any(axis=1).sum())
+        self.__dict__.pop("filler_", None)
+        Z = self._filled(Z)
         scaled = np.array([_named(self.standardise, owner) for owner in self.owners_])
-        spread = Z.std(axis=0)
+        varies = np.ptp(Z, axis=0) > 1e-12 * np.abs(Z).max(axis=0)
         self.centre_ = np.where(scaled, Z.mean(axis=0), 0.0)
-        self.scale_ = np.where(scaled & (spread > 1e-12), spread, 1.0)
+        self.scale_ = np.where(scaled & varies, Z.std(axis=0), 1.0)
         return (Z - self.centre_) / self.scale_
 
     def fit(self, X: Predictors, y: Any = None) -> Self:
@@ -156,7 +174,16 @@ class Encoder(BaseEstimator):
         return self
 
     def transform(self, X: Predictors) -> np.ndarray:
-        return (encode(self.rules_, as_table(X)) - self.centre_) / self.scale_
+        return (self._filled(encode(self.rules_, as_table(X))) - self.centre_) / self.scale_
+
+    @cached_property
+    def filler_(self) -> Filler:
+        """Learnt from the training rows when first needed, which without gaps is never."""
+        usual = usual_terms(self.rules_)
+        return learn_filler(self.sample_, usual) if self.predict_gaps else Filler.fixed(usual)
+
+    def _filled(self, Z: np.ndarray) -> np.ndarray:
+        return self.filler_.fill(Z) if np.isnan(Z).any() else Z
 
     def _learn(self, column: pd.Series) -> Number | Category:
         if not pd.api.types.is_numeric_dtype(column):
@@ -170,7 +197,13 @@ class Encoder(BaseEstimator):
 
 
 def encode(rules: Sequence[Number | Category], X: pd.DataFrame) -> np.ndarray:
+    """The terms of each row, shape (n, terms), with NaN in every term of a gap."""
     return np.hstack([rule.encode(X[rule.name]) for rule in rules])
+
+
+def usual_terms(rules: Sequence[Number | Category]) -> np.ndarray:
+    """The terms of a patient with each predictor at its median or commonest level."""
+    return np.hstack([rule.encode(pd.Series([rule.fill]))[0] for rule in rules])
 
 
 def _named(choice: Sequence[str] | bool, name: str) -> bool:

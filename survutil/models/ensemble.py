@@ -47,13 +47,13 @@ class Ensemble(BaseEstimator):
         self.patience = patience
         self.random_state = random_state
 
-    def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
+    def fit(self, X: pd.DataFrame, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         case, seed = y["event"], self.random_state
         self.features_ = list(
-            self.features or las_vegas(X, case, self.keep, self.patience, seed).selected
+            self.features or las_vegas(X, case, self.keep, self.patience, seed, groups).selected
         )
-        train, held = event_split(case, 0.75, seed)
-        self.encoder_ = Encoder(standardise=True, columns=self.features_)
+        train, held = event_split(case, 0.75, seed, groups)
+        self.encoder_ = Encoder(standardise=True, columns=self.features_, predict_gaps=False)
         Z = self.encoder_.fit_transform(X.iloc[train])
         self.members_ = {
             name: reseeded(member, seed).fit(Z, case[train])

@@ -9,10 +9,23 @@ import pandas as pd
 from sklearn.base import clone
 
 from survutil.data.outcome import other_cause
+from survutil.errors import FitError
 from survutil.models.absolute_risk import incidence, time_grid
 from survutil.models.base import SurvivalModel
 from survutil.models.encoding import Encoder, Predictors, learn_category, stratum_codes
 from survutil.models.likelihood import RiskSets, Ties
+
+FEWEST_COMPETING = 10
+
+
+class NoEffects(NamedTuple):
+    """The same hazard for everyone: coefficients of zero."""
+
+    coef_: np.ndarray
+    centre_: np.ndarray
+
+    def predict(self, Z: np.ndarray) -> np.ndarray:
+        return np.zeros(len(Z))
 
 
 class Cause(NamedTuple):
@@ -31,7 +44,8 @@ class HazardModel(SurvivalModel):
     """`predict` gives the log relative hazard of the event, whatever else is modelled.
 
     Where the outcome has competing events they get a second fit, and absolute risk is cumulative
-    incidence. Subclasses give `_learn`. After `fit`, `learner_` is what it returned for the event.
+    incidence. If they are too few for that fit, their hazard is the same for everyone.
+    Subclasses give `_learn`. After `fit`, `learner_` is what it returned for the event.
     """
 
     encoder: Encoder | None = None
@@ -56,9 +70,12 @@ class HazardModel(SurvivalModel):
             self.encoder_.standardise = True
         self.strata_ = [learn_category(X[name]) for name in self.strata]
         Z = self.encoder_.fit_transform(X.drop(columns=list(self.strata)) if self.strata else X)
-        outcomes = [y, other_cause(y)] if y["competing"].any() else [y]
-        strata = stratum_codes(self.strata_, X)
-        self.causes_ = [self._fit_cause(Z, each, strata) for each in outcomes]
+        strata, other = stratum_codes(self.strata_, X), other_cause(y)
+        rich = other["event"].sum() >= self._fewest_competing(Z.shape[1])
+        self.causes_ = self._fit_causes(X, Z, [y, other] if rich else [y], strata)
+        if other["event"].any() and not rich:
+            flat = NoEffects(*np.zeros((2, Z.shape[1])))
+            self.causes_.append(self._with_baselines(flat, [Z], other, strata))
         self.learner_ = self.causes_[0].learner
         self.typical_time_ = float(np.median(y["time"][y["event"]]))
 
@@ -75,10 +92,23 @@ class HazardModel(SurvivalModel):
         strata = stratum_codes(self.strata_, X)
         return incidence(scores, strata, np.array(baselines), np.searchsorted(grid, times))
 
-    def _fit_cause(self, Z: np.ndarray, y: np.ndarray, strata: np.ndarray) -> Cause:
-        learner, sets = self._learn(Z, y, strata), RiskSets(y, self.ties, strata)
-        steps = sets.evaluate(learner.predict(Z)).hazard
-        time, event, stratum = sets.rows
+    def _fewest_competing(self, terms: int) -> int:
+        return FEWEST_COMPETING
+
+    def _fit_causes(
+        self, X: pd.DataFrame, Z: np.ndarray, outcomes: Sequence[np.ndarray], strata: np.ndarray
+    ) -> list[Cause]:
+        return [self._with_baselines(self._learn(Z, y, strata), [Z], y, strata) for y in outcomes]
+
+    def _with_baselines(
+        self, learner: Any, completed: Sequence[np.ndarray], y: np.ndarray, strata: np.ndarray
+    ) -> Cause:
+        """The baselines are averaged over the `completed` copies of the terms."""
+        sets = RiskSets(y, self.ties, strata)
+        steps = np.mean([sets.evaluate(learner.predict(Z)).hazard for Z in completed], axis=0)
+        if not np.isfinite(steps).all():
+            raise FitError("The fit gives hazards that are not finite.")
+        time, event, stratum, _ = sets.rows
         count = prod(len(rule.levels) for rule in self.strata_)
         # A stratum with no training rows borrows the baseline of the commonest one.
         sizes = np.bincount(strata, minlength=count)

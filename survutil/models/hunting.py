@@ -121,7 +121,10 @@ class HuntedCox(Chooser):
 
     def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
         self.selected_ = self.select(X, y)
-        self.model_ = Cox(encoder=Encoder(columns=self.selected_)).fit(X, y)
+        self.model_ = Cox(
+            encoder=Encoder(columns=self.selected_), imputations=5, random_state=self._seed()
+        )
+        self.model_.fit(X, y, self.groups_)
 
 
 class BlindCox(HuntedCox):

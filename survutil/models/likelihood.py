@@ -8,15 +8,24 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numba import njit
 
+from survutil.data.outcome import merge_near_ties
+
 Ties = Literal["efron", "breslow"]
+# Scores this far apart still give weights that a float can hold and add up.
+WIDEST = 300.0
 
 
 class Rows(NamedTuple):
-    """Follow-up sorted by stratum and then latest first, so that risk sets only grow."""
+    """Follow-up sorted by stratum and then latest first, so that risk sets are running sums.
+
+    `sign` is 1. A row that enters late has a twin at its entry time with a sign of -1, which
+    takes it out of the earlier risk sets.
+    """
 
     time: np.ndarray
     event: np.ndarray
     stratum: np.ndarray
+    sign: np.ndarray
 
 
 class Likelihood(NamedTuple):
@@ -34,51 +43,93 @@ class Likelihood(NamedTuple):
 
 
 class RiskSets:
-    """An outcome sorted once, for evaluating many scores. Tied times share one risk set."""
+    """An outcome sorted once, for evaluating many scores. Tied times share one risk set.
+
+    A row with a positive `entry` is at risk only after that time, as in R's
+    `Surv(entry, time, event)`. `order` gives the outcome's row behind each sorted row.
+    """
 
     def __init__(
-        self, y: np.ndarray, ties: Ties = "breslow", strata: np.ndarray | None = None
+        self,
+        y: np.ndarray,
+        ties: Ties = "breslow",
+        strata: np.ndarray | None = None,
+        entry: np.ndarray | None = None,
     ) -> None:
-        stratum = np.zeros(len(y), np.int64) if strata is None else strata.astype(np.int64)
-        self.order = np.lexsort((y["event"], -y["time"], stratum))
-        self.rows = Rows(y["time"][self.order], y["event"][self.order], stratum[self.order])
-        self.efron = ties == "efron"
+        self.n, self.ties, self.efron = len(y), ties, ties == "efron"
+        stratum = np.zeros(self.n, np.int64) if strata is None else strata.astype(np.int64)
+        time, event, row = y["time"], y["event"], np.arange(self.n)
+        if entry is not None:
+            late = np.flatnonzero(entry > 0)
+            time = merge_near_ties(np.append(time, entry[late]))
+            if (time[self.n :] >= time[late]).any():
+                raise ValueError("Each row must enter before its follow-up ends.")
+            event, row = np.append(event, np.zeros(len(late), bool)), np.append(row, late)
+            stratum = stratum[row]
+        at = np.lexsort((event, -time, stratum))
+        self.order = row[at]
+        self.rows = Rows(time[at], event[at], stratum[at], np.where(at < self.n, 1.0, -1.0))
 
     def evaluate(self, score: np.ndarray) -> Likelihood:
         """The likelihood of log-hazard scores given in the outcome's own row order."""
-        n = len(score)
+        n = len(self.order)
         ordered = score[self.order].astype(float)
         return evaluate(ordered, np.empty((n, 0)), self.rows, self.efron, np.ones(n))
 
     def gradient(self, score: np.ndarray) -> tuple[float, np.ndarray]:
         """The log likelihood and its derivative by each score: observed less expected events."""
         likelihood = self.evaluate(score)
-        gradient = np.empty(len(score))
-        gradient[self.order] = self.rows.event - likelihood.expected
-        return likelihood.value, gradient
+        return likelihood.value, self.by_row(self.rows.event - likelihood.expected)
+
+    def by_row(self, values: np.ndarray) -> np.ndarray:
+        """Values of the sorted rows, added up for each row of the outcome."""
+        return np.bincount(self.order, values, self.n)
+
+
+@njit(cache=True)
+def _levels(score: np.ndarray, rows: Rows) -> np.ndarray:
+    """What to take off each score before it is raised to a weight.
+
+    That is the top score, unless a wild value would leave the others no weight at all. Then the
+    level follows the top of the risk set, and rises only between times.
+    """
+    level = np.full(len(score), score.max())
+    if level[0] - score.min() < WIDEST:
+        return level
+    start, current = 0, -np.inf
+    for end in range(1, len(score) + 1):
+        last = end == len(score) or rows.stratum[end] != rows.stratum[start]
+        if last or rows.time[end] != rows.time[start]:
+            current = max(current, score[start:end].max())
+            level[start:end] = current
+            start, current = end, -np.inf if last else current
+    return level
 
 
 @njit(cache=True, error_model="numpy")
 def evaluate(
     score: np.ndarray, Z: np.ndarray, rows: Rows, efron: bool, emphasis: np.ndarray
 ) -> Likelihood:
-    """Evaluate sorted rows. `emphasis` weights each time's share of `expected`; usually 1."""
-    time, event, stratum = rows
+    """Evaluate sorted rows. `emphasis` weights each event's share of `expected`; usually 1."""
+    time, event, stratum, sign = rows
     n, p = Z.shape
-    top = score.max()
-    weight = np.exp(np.maximum(score - top, -600.0))
+    level = _levels(score, rows)
+    weight = sign * np.exp(score - level)
     hazard, spared, means = np.zeros(n), np.zeros(n), np.empty((event.sum(), p))
     at_risk_sum, tied_sum = np.zeros(p), np.zeros(p)
     value, at_risk, tied, deaths, seen = 0.0, 0.0, 0.0, 0, 0
     for i in range(n):
         if i and stratum[i] != stratum[i - 1]:
             at_risk, at_risk_sum[:] = 0.0, 0.0
+        elif i and level[i] != level[i - 1]:
+            at_risk *= np.exp(level[i - 1] - level[i])
+            at_risk_sum *= np.exp(level[i - 1] - level[i])
         at_risk += weight[i]
         for j in range(p):
             at_risk_sum[j] += weight[i] * Z[i, j]
         if not event[i]:
             continue
-        value, tied, deaths = value + score[i] - top, tied + weight[i], deaths + 1
+        value, tied, deaths = value + score[i] - level[i], tied + weight[i], deaths + 1
         for j in range(p):
             tied_sum[j] += weight[i] * Z[i, j]
         if i + 1 < n and time[i + 1] == time[i] and stratum[i + 1] == stratum[i]:
@@ -90,23 +141,27 @@ def evaluate(
             step = 1 / (at_risk - gone * tied)
             value += np.log(step)
             hazard[first + k] = step
-            total_spared += gone * step
+            total_spared += gone * step * emphasis[first + k]
             for j in range(p):
                 means[seen + k, j] = (at_risk_sum[j] - gone * tied_sum[j]) * step
         spared[first : i + 1] = total_spared
         seen, tied, deaths, tied_sum[:] = seen + deaths, 0.0, 0, 0.0
 
-    expected, cumulative, end = np.empty(n), 0.0, n
+    expected, cumulative, end, unit = np.empty(n), 0.0, n, np.exp(-level[-1])
     for i in range(n - 1, -1, -1):
-        cumulative += hazard[i] * emphasis[i]
+        if event[i]:
+            cumulative += hazard[i] * emphasis[i]
+            hazard[i] *= unit
         new_stratum = i == 0 or stratum[i - 1] != stratum[i]
         if new_stratum or time[i - 1] != time[i]:
             for k in range(i, end):
-                expected[k] = weight[k] * (cumulative - spared[k] * emphasis[k])
+                expected[k] = weight[k] * (cumulative - spared[k])
             end = i
+        if i and level[i - 1] != level[i]:
+            cumulative, unit = cumulative * np.exp(level[i - 1] - level[i]), np.exp(-level[i - 1])
         if new_stratum:
             cumulative = 0.0
-    return Likelihood(value, expected, means, hazard * np.exp(-top))
+    return Likelihood(value, expected, means, hazard)
 
 
 @njit(cache=True)
@@ -130,11 +185,38 @@ def maximise(Z: np.ndarray, rows: Rows, efron: bool, start: np.ndarray) -> np.nd
     coef, step, best = start, np.zeros(len(start)), -np.inf
     for _ in range(200):
         value, score, information = derivatives(coef + step, Z, rows, efron, ones)
-        if not value >= best - 1e-12 * abs(best):
+        if not (np.isfinite(information).all() and value >= best - 1e-12 * abs(best)):
             step = step / 2
             continue
         coef, best = coef + step, value
         step = np.linalg.solve(information + floor, score)
         if score @ step < 1e-9:
-            return coef + step
+            return coef + step if score @ step > 0 else coef
     return coef
+
+
+def exposures(score: np.ndarray, values: np.ndarray, rows: Rows, efron: bool) -> np.ndarray:
+    """For each sorted row, the events' `values` (events, k) summed by its share of each event."""
+    spread, none = np.zeros((values.shape[1], len(score))), np.empty((len(score), 0))
+    spread[:, rows.event] = values.T
+    sums = [evaluate(score, none, rows, efron, each).expected for each in spread]
+    return np.reshape(sums, spread.shape).T
+
+
+def score_residuals(
+    coef: np.ndarray, Z: np.ndarray, rows: Rows, efron: bool, emphasis: np.ndarray
+) -> np.ndarray:
+    """Each sorted row's share of the score vector, shape (n, p), as in R's `residuals.coxph`."""
+    score, event = Z @ coef, rows.event
+    _, expected, means, _ = evaluate(score, Z, rows, efron, emphasis)
+    residuals = exposures(score, means * emphasis[event, None], rows, efron) - expected[:, None] * Z
+    residuals[event] += (Z[event] - tied_means(means, rows)) * emphasis[event, None]
+    return residuals
+
+
+def tied_means(means: np.ndarray, rows: Rows) -> np.ndarray:
+    """Give tied events the average of their `means`, which Efron's method makes differ."""
+    time, stratum = rows.time[rows.event], rows.stratum[rows.event]
+    first = np.flatnonzero(np.append(True, (np.diff(time) != 0) | (np.diff(stratum) != 0)))
+    sizes = np.diff(first, append=len(time))
+    return np.repeat(np.add.reduceat(means, first) / sizes[:, None], sizes, axis=0)

@@ -8,7 +8,7 @@ from sksurv.linear_model import CoxnetSurvivalAnalysis
 from sksurv.svm import FastSurvivalSVM
 
 from survutil.data.outcome import single_cause
-from survutil.models.cox import CoxFit
+from survutil.models.cox_fit import CoxFit
 from survutil.models.encoding import Encoder
 from survutil.models.hazard import HazardModel, LinearPath
 from survutil.models.likelihood import RiskSets
@@ -58,7 +58,7 @@ class Lasso(HazardModel):
         largest = np.abs(everyone.gradient(np.zeros(len(y)))[1] @ Z).max() / len(y)
         penalties = max(largest, 1e-8) * np.geomspace(0.999, 0.005, self.penalties)
         likelihood = np.zeros(self.penalties)
-        for train, _ in k_folds(len(y), self.folds, self._seed()):
+        for train, _ in k_folds(len(y), self.folds, self._seed(), self.groups_):
             if y["event"][train].sum() > 1:
                 # The held-out rows' share of the likelihood: everyone's, less the training rows'.
                 fitted = RiskSets(y[train])

@@ -10,7 +10,7 @@ from optuna.distributions import BaseDistribution, FloatDistribution, IntDistrib
 from sklearn.base import clone
 
 from survutil.models.base import Chooser
-from survutil.models.splits import event_split
+from survutil.models.splits import event_split, groups_of
 
 Space = Mapping[str, BaseDistribution]
 
@@ -46,18 +46,19 @@ class Tuned(Chooser):
         self.random_state = random_state
 
     def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
-        train, test = event_split(y["event"], 0.75, self._seed())
+        train, test = event_split(y["event"], 0.75, self._seed(), self.groups_)
         study = _study(self.sampler, self._seed())
         tried = []
         for _ in range(self.trials):
             trial, settings = _ask(study, self.space)
-            model = clone(self.model).set_params(**settings).fit(X.iloc[train], y[train])
+            model = clone(self.model).set_params(**settings)
+            model.fit(X.iloc[train], y[train], groups_of(self.groups_, train))
             score = model.score(X.iloc[test], y[test])
             study.tell(trial, float(np.nan_to_num(score, nan=0.5)))
             tried.append(settings)
         self.trials_ = pd.DataFrame(tried).assign(c=[each.value for each in study.trials])
         self.settings_ = tried[study.best_trial.number]
-        self.model_ = clone(self.model).set_params(**self.settings_).fit(X, y)
+        self.model_ = clone(self.model).set_params(**self.settings_).fit(X, y, self.groups_)
 
 
 def random_settings(space: Space, count: int, seed: int) -> list[dict[str, Any]]:

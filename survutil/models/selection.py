@@ -8,7 +8,7 @@ from sklearn.decomposition import PCA
 
 from survutil.models.encoding import Encoder
 from survutil.models.logistic import fit_logistic, with_intercept
-from survutil.models.splits import at_most, k_folds
+from survutil.models.splits import at_most, groups_of, k_folds
 
 MAX_ROWS = 5000
 
@@ -35,15 +35,22 @@ class Wrapped(NamedTuple):
     errors: list[float]
 
 
-def las_vegas(X: pd.DataFrame, case: np.ndarray, keep: int, patience: int, seed: int) -> Wrapped:
+def las_vegas(
+    X: pd.DataFrame,
+    case: np.ndarray,
+    keep: int,
+    patience: int,
+    seed: int,
+    groups: np.ndarray | None = None,
+) -> Wrapped:
     """Draw sets of `keep` features until `patience` in a row fail to beat the best.
 
     A set's error is the three-fold log loss of a lightly penalised logistic regression, on at
     most `MAX_ROWS` rows.
     """
-    rows, encoder = at_most(len(X), MAX_ROWS, seed), Encoder(standardise=True)
+    rows, encoder = at_most(len(X), MAX_ROWS, seed), Encoder(standardise=True, predict_gaps=False)
     Z, case = encoder.fit_transform(X.iloc[rows]), case[rows]
-    rng, folds = np.random.default_rng(seed), k_folds(len(rows), 3, seed)
+    rng, folds = np.random.default_rng(seed), k_folds(len(rows), 3, seed, groups_of(groups, rows))
     best: list[str] = []
     errors, failures = [np.inf], 0
     while failures < patience:

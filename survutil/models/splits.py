@@ -16,13 +16,17 @@ def random_split(n: int, fraction: float, seed: int, groups: np.ndarray | None =
     return _split(place >= round(fraction * (place.max() + 1)))
 
 
-def event_split(event: np.ndarray, fraction: float, seed: int) -> Split:
-    """Put `fraction` of the events, and of the other rows, into training."""
-    held_out = np.zeros(len(event), bool)
-    for offset, rows in enumerate((np.flatnonzero(event), np.flatnonzero(~event))):
-        if len(rows):
-            held_out[rows[random_split(len(rows), fraction, seed + offset).test]] = True
-    return _split(held_out)
+def event_split(
+    event: np.ndarray, fraction: float, seed: int, groups: np.ndarray | None = None
+) -> Split:
+    """Put `fraction` of the patients with an event, and of the others, into training."""
+    patient = _patients(len(event), groups)
+    has_event = np.bincount(patient, event) > 0
+    held_out = np.zeros(len(has_event), bool)
+    for offset, alike in enumerate((np.flatnonzero(has_event), np.flatnonzero(~has_event))):
+        if len(alike):
+            held_out[alike[random_split(len(alike), fraction, seed + offset).test]] = True
+    return _split(held_out[patient])
 
 
 def k_folds(n: int, folds: int, seed: int, groups: np.ndarray | None = None) -> list[Split]:
@@ -36,8 +40,16 @@ def at_most(n: int, limit: int, seed: int) -> np.ndarray:
     return np.sort(np.random.default_rng(seed).permutation(n)[:limit])
 
 
+def groups_of(groups: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
+    return None if groups is None else groups[rows]
+
+
+def _patients(n: int, groups: np.ndarray | None) -> np.ndarray:
+    return np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
+
+
 def _shuffled_places(n: int, seed: int, groups: np.ndarray | None) -> np.ndarray:
-    patient = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
+    patient = _patients(n, groups)
     return np.random.default_rng(seed).permutation(patient.max() + 1)[patient]
 
 

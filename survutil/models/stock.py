@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from survutil.data.outcome import single_cause
@@ -31,7 +32,8 @@ class Stock(SurvivalModel):
         ours = isinstance(layers[-1], SurvivalModel)
         if not ours and not any(isinstance(layer, Pipeline) for layer in layers):
             estimator = make_pipeline(Encoder(), estimator)
-        self.estimator_ = estimator.fit(X, y if ours else single_cause(y))
+        given = _with_groups(estimator, self.groups_)
+        self.estimator_ = estimator.fit(X, y if ours else single_cause(y), **given)
         self.competing_ = bool(y["competing"].any())
 
     def _predict(self, X: pd.DataFrame) -> np.ndarray:
@@ -63,6 +65,23 @@ class Stock(SurvivalModel):
 
 def as_model(estimator: Any) -> SurvivalModel:
     return estimator if isinstance(estimator, SurvivalModel) else Stock(estimator)
+
+
+def _with_groups(estimator: Any, groups: np.ndarray | None) -> dict[str, Any]:
+    """The arguments of `fit` that take `groups` to a search, or else to one of our models.
+
+    A search that is given only a number of folds is set to keep each patient in one of them.
+    """
+    if groups is None:
+        return {}
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        return {f"{name}__{key}": value for key, value in _with_groups(last, groups).items()}
+    if len(_layers(estimator)) > 1:
+        if estimator.cv is None or isinstance(estimator.cv, int):
+            estimator.cv = GroupKFold(estimator.cv or 5)
+        return {"groups": groups}
+    return {"groups": groups} if isinstance(estimator, SurvivalModel) else {}
 
 
 def _layers(estimator: Any) -> list[Any]:

@@ -15,15 +15,17 @@ import pandas as pd
 
 from survutil.data.cohort import Cohort
 from survutil.evaluation.groups import levels
+from survutil.evaluation.penalised import penalised_values
 from survutil.models.absolute_risk import incidence, time_grid
-from survutil.models.encoding import Category, Number, encode, stratum_codes
-from survutil.models.hazard import HazardModel
+from survutil.models.cox import Cox
+from survutil.models.encoding import Category, Number, encode, stratum_codes, usual_terms
+from survutil.models.filling import Filler
 
 FORMAT = 1
 
 
 def export_model(
-    model: HazardModel,
+    model: Cox,
     cohort: Cohort,
     horizons: Sequence[float],
     per: Mapping[str, float] | None = None,
@@ -46,6 +48,8 @@ def export_model(
         "strata": [_describe(rule, cohort, {}) for rule in model.strata_],
         "follow_up": _follow_up(stratum_codes(model.strata_, cohort.X), layers, cohort, horizons),
         "terms": model.encoder_.terms_,
+        "filling": {name: each.tolist() for name, each in model.encoder_.filler_._asdict().items()},
+        "penalised": penalised_values(model, cohort),
         "causes": [
             {
                 "coefficients": cause.learner.coef_.tolist(),
@@ -60,9 +64,13 @@ def export_model(
 def risks(saved: Mapping[str, Any], X: pd.DataFrame) -> np.ndarray:
     """The chance of the event by each saved horizon, shape (n, horizons).
 
-    Each predictor's rule fills its gaps. The chance is NaN past the follow-up of a row's stratum.
+    Gaps are filled. The chance is NaN past the follow-up of a row's stratum.
     """
-    Z = encode([_rule(each) for each in saved["predictors"]], X)
+    rules = [_rule(each) for each in saved["predictors"]]
+    filler = Filler.fixed(usual_terms(rules))
+    if "filling" in saved:
+        filler = Filler(**{name: np.array(each) for name, each in saved["filling"].items()})
+    Z = filler.fill(encode(rules, X))
     causes, at = saved["causes"], np.searchsorted(saved["times"], saved["horizons"])
     scores = np.array([(Z - cause["centre"]) @ cause["coefficients"] for cause in causes])
     layers = stratum_codes([_category(each) for each in saved["strata"]], X)
@@ -70,6 +78,14 @@ def risks(saved: Mapping[str, Any], X: pd.DataFrame) -> np.ndarray:
     if "follow_up" in saved:
         chances[np.array(saved["follow_up"])[layers, None] < saved["horizons"]] = np.nan
     return chances
+
+
+def on_penalty(saved: Mapping[str, Any], X: pd.DataFrame) -> pd.DataFrame:
+    """For each row and predictor, whether the value's effect is finite only by Firth's penalty."""
+    marks = pd.DataFrame(index=X.index)
+    for name, values in saved.get("penalised", {}).items():
+        marks[name] = X[name].notna() if values is None else X[name].isin(values)
+    return marks
 
 
 def calculator_html(saved: Mapping[str, Any]) -> str:

@@ -16,7 +16,7 @@ from survutil.data.new_patients import Known, NewPatients, read_predictors
 from survutil.data.reading.levels import POOL
 from survutil.data.reading.words import listing, quote
 from survutil.errors import InputError
-from survutil.report.model_file import FORMAT, risks
+from survutil.report.model_file import FORMAT, on_penalty, risks
 from survutil.report.spreadsheet import spreadsheet_text
 from survutil.report.wording import count, counted, listed
 
@@ -42,6 +42,8 @@ def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]
     if new.ids is not None:
         table["id"] = list(map(spreadsheet_text, new.ids))
     table[[f"risk_{horizon:g}" for horizon in saved["horizons"]]] = chances
+    if saved.get("penalised"):
+        table["penalised"] = _named(on_penalty(saved, X))
     table["outside_range"], table["filled"] = _named(outside | impossible), _named(gaps)
     try:
         _write(table, out)
@@ -109,6 +111,9 @@ def _summary(
     counts = {
         "with a value outside what the model was fitted on": table["outside_range"].ne("").sum(),
         "with a gap, filled as in the chapter": table["filled"].ne("").sum(),
+        "with a very uncertain risk, which rests on Firth's penalty": (
+            table["penalised"].ne("").sum() if "penalised" in table else 0
+        ),
         "with no risk, for a level or a logarithm that the model lacks": (~scored).sum(),
         "with no risk at a horizon past their stratum's follow-up": (blank & scored).sum(),
     }

@@ -37,14 +37,22 @@ def count(value: Quantity) -> str:
 
 
 def rounded(value: Quantity) -> str:
-    """At most three significant digits, with no exponent and no whole digit lost."""
+    """At most three significant digits, with no exponent and no whole digit lost.
+
+    Four digits take no comma, so that a year prints as one.
+    """
 
     def write(each: float) -> str:
         digits = 2 - math.floor(math.log10(abs(each))) if each else 0
-        text = f"{each:z,.{max(digits, 0)}f}"
+        text = f"{each:z{'' if abs(each) < 10_000 else ','}.{max(digits, 0)}f}"
         return text.rstrip("0").removesuffix(".") if "." in text else text
 
     return _written(value, write)
+
+
+def exact(value: float) -> str:
+    """A value as it would be typed."""
+    return f"{value:z.10g}".replace("-", "−")
 
 
 def scientific(value: Quantity, digits: int = 2) -> str:

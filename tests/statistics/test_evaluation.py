@@ -14,7 +14,6 @@ from survutil.data.outcome import outcome
 from survutil.errors import InputError
 from survutil.evaluation import metrics
 from survutil.evaluation.horizons import choose_horizons
-from survutil.evaluation.imputation import imputed_cox
 from survutil.evaluation.incidence import Censoring, observed_risk
 from survutil.evaluation.resampling import cross_validate, repeated_folds, validate
 from survutil.evaluation.sample_size import riley
@@ -136,16 +135,6 @@ def test_calibration_tells_a_true_model_from_an_overconfident_one(simulate):
     assert fair.net_benefit_gain("cox", 0.6).low > 0
     stretched = validate(fitted, development, replace(test, X=test.X * 2), [1.0], 0)
     assert stretched.slope("cox").high < 0.7
-
-
-def test_imputing_with_the_outcome_undoes_most_of_the_shrinkage_of_ignoring_it(simulate):
-    cohort, rng = simulate(2000, 0), np.random.default_rng(1)
-    x, lost = cohort.X["x0"], rng.random(2000) < 0.4
-    blind = cohort.with_column("x0", x.mask(lost, rng.normal(size=2000)))
-    whole, shrunk = (Cox().fit(c.X, c.y).learner_.coef_[0] for c in (cohort, blind))
-    with parallel_config("sequential"):
-        pooled = imputed_cox(cohort.with_column("x0", x.mask(lost)), 5, 0)["x0"].value
-    assert abs(pooled - whole) < abs(shrunk - whole) / 2
 
 
 def test_horizons_are_those_the_data_support(cohorts):

@@ -123,17 +123,6 @@ def test_deepsurv_stays_finite_at_a_wild_rate_and_refuses_too_few_events(simulat
         DeepSurv().fit(cohort.X.to_numpy(), outcome(cohort.y["time"], np.arange(200) < 2))
 
 
-def test_a_group_with_no_events_is_not_estimable_and_spoils_nothing_else(simulate):
-    cohort = simulate(200, 0)
-    spared = ~cohort.y["event"] & (np.arange(200) < 60)
-    Z = np.column_stack([cohort.X["x0"], spared, np.zeros(200)])
-    fit = Cox().fit(Z, cohort.y)
-    assert list(fit.coef_.notna()) == [True, False, False]
-    assert fit.coef_["x0"] == pytest.approx(
-        Cox().fit(Z[~spared, :1], cohort.y[~spared]).coef_["x0"]
-    )
-
-
 def test_the_binned_forest_predicts_the_overall_risk(simulate):
     cohort = simulate(1500, 0)
     cohort.y["time"] += np.random.default_rng(0).uniform(0, 0.1, 1500)

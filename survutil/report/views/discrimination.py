@@ -74,6 +74,8 @@ def _sentences(table: Discrimination) -> Iterator[str]:
         yield f"No model is clearly better than {reference}."
     if worse := names(table.marked("worse")):
         yield f"{_are(worse)} clearly worse."
+    for model, reason in table.scores.failed.items():
+        yield f"{model_name(model)} is left out, because it failed in at least one fold. {reason}"
     if table.unscored:
         yield f"Up to {table.unscored} resamples had too few events for a score, and are left out."
 

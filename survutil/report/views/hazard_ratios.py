@@ -6,13 +6,25 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from survutil.evaluation.hazard_ratios import Contrast, CoxStatistics, HazardRatios
+from survutil.evaluation.contrasts import Contrast
+from survutil.evaluation.hazard_ratios import CoxStatistics, HazardRatios
 from survutil.evaluation.intervals import Estimate
 from survutil.report import plots
 from survutil.report.exhibits import Exhibit, Table
 from survutil.report.style import figure_of, styled
 from survutil.report.views.forms import exhibits, recorded, sentences
-from survutil.report.wording import count, listed, number, p_cell, rounded
+from survutil.report.wording import count, exact, listed, number, p_cell, rounded
+
+REASONS = {
+    "constant": "the patients who are at risk together never differ in it",
+    "redundant": "the other predictors determine it, so their effects cannot be told apart",
+}
+COMPETING = {
+    "flat": "The competing events are too few for a model of their own, so their hazard is taken "
+    "to be the same for everyone.",
+    "penalised": "The model of the competing event would have an infinite coefficient, so it has "
+    "Firth's penalty.",
+}
 
 
 @styled
@@ -28,21 +40,36 @@ def plot_hazard_ratios(ratios: HazardRatios) -> Figure:
 
 
 def labelled_ratios(ratios: HazardRatios) -> dict[str, Estimate]:
-    """Each ratio under the words that say what it compares."""
-    return {_label(ratios, key): ratio for key, ratio in ratios.estimates("ratio").items()}
+    """Each ratio under the words that say what it compares, and whether it is penalised."""
+    return {_marked(ratios, key): ratio for key, ratio in ratios.estimates("ratio").items()}
+
+
+def clear_ratios(ratios: HazardRatios) -> list[str]:
+    """The words for each ratio whose interval excludes 1."""
+    return [_label(ratios, key) for key in ratios.index[ratios["raises"] | ratios["lowers"]]]
 
 
 @exhibits.register
 def _exhibits(ratios: HazardRatios, caption: str) -> Iterator[Exhibit]:
     columns = {
-        "Hazard ratio (95% interval)": pd.Series(ratios.estimates("ratio")),
+        "Hazard ratio (95% interval)": _ratio_cells(ratios),
         "Log ratio": ratios["log_ratio"].apply(number, digits=3),
         "Standard error": ratios["se"].apply(number, digits=3),
         "p": ratios["p"].map(p_cell),
     }
+    lead, fitting = caption or "Hazard ratios, each adjusted for the others.", ratios.fitting
+    notes = [lead, f"The fit has {count(ratios.fit.n)} rows."]
+    if fitting.imputations:
+        notes.append(f"Gaps are imputed {fitting.imputations} times, and the fits are pooled.")
+    if ratios.complete is not None:
+        columns["Complete cases only"] = _ratio_cells(ratios.complete)
+        notes.append(_complete_note(ratios))
+    if fitting.patients:
+        notes.append(f"Standard errors are clustered on the {count(fitting.patients)} patients.")
+    if any(each is not None and each["separated"].any() for each in (ratios, ratios.complete)):
+        notes.append("† Finite only by Firth's penalty, with a profile likelihood interval.")
     frame = pd.DataFrame(columns).rename(lambda key: _label(ratios, key)).rename_axis("Predictor")
-    lead = caption or "Hazard ratios, each adjusted for the others."
-    yield Table(frame, f"{lead} The fit has {count(ratios.fit.n)} rows.", digits=2)
+    yield Table(frame, " ".join(notes), digits=2)
 
 
 @sentences.register
@@ -55,10 +82,35 @@ def _sentences(ratios: HazardRatios) -> Iterator[str]:
         yield f"{'It' if raising else f'The {hazard}'} is clearly lower {listed(lowering)}."
     if not raising and not lowering and ratios["se"].notna().any():
         yield "Every interval includes 1."
-    if unknown := _not_estimable(ratios):
+    for reason, words in REASONS.items():
+        if unknown := [_label(ratios, key) for key in ratios.index[ratios["reason"] == reason]]:
+            yield f"There is no estimate for {listed(unknown)}. In each case {words}."
+    yield from fit_cautions(ratios)
+    if ratios.fitting.competing in COMPETING:
+        yield COMPETING[ratios.fitting.competing]
+    if ratios.cohort and ratios.fitting.incomplete and ratios.complete is None:
+        yield "The complete cases have too few events for a model to set beside this one."
+
+
+def fit_cautions(ratios: HazardRatios) -> Iterator[str]:
+    """What a reader must know before relying on the model: its penalty, and wild values."""
+    if ratios.fitting.penalised:
+        separated = listed(_label(ratios, key) for key in ratios.marked("separated"))
         yield (
-            f"There is no estimate for {listed(unknown)}, because such a group has no events or "
-            "no complete cases. No penalty was applied."
+            f"An ordinary fit would give a hazard ratio of zero or infinity for {separated}, as "
+            "it does where a group has no events. The model therefore has Firth's penalty, and "
+            "the size of such a ratio is very uncertain."
+        )
+    for predictor, value, alone, sways, without in ratios.deciding:
+        name, ratio = _name(ratios, predictor), ratios.estimates("ratio")[predictor]
+        found = f"One value of {name}, {exact(value)}, lies far from the rest"
+        if not alone:
+            found = f"A few values of {name} lie far from the rest. The furthest is {exact(value)}"
+        harm = "That decides the fit" if sways else "The model gives such a row an absurd hazard"
+        yield (
+            f"{found}. {harm}. The hazard ratio is {number(ratio)} with such rows and "
+            f"{number(without)} without them. Look for a typing error, or a code for a "
+            "missing value."
         )
 
 
@@ -67,14 +119,39 @@ def _recorded(ratios: HazardRatios) -> dict[str, Any]:
     clear = {
         way: [_label(ratios, key) for key in ratios.marked(way)] for way in ("raises", "lowers")
     }
-    own = {"hr": ratios.estimates("ratio"), **clear, "not_estimable": _not_estimable(ratios)}
-    return recorded(ratios.fit) | own
+    own: dict[str, Any] = {"hr": ratios.estimates("ratio"), **clear}
+    own["not_estimable"] = _not_estimable(ratios)
+    own["penalised"] = [_label(ratios, key) for key in ratios.marked("separated")]
+    own["wild"] = [_name(ratios, each.predictor) for each in ratios.deciding]
+    if cohort := ratios.cohort:
+        # A table for the complete cases must not give away a small count of the others.
+        left_out = {"n": cohort.n - ratios.fit.n, "events": cohort.events - ratios.fit.events}
+        own |= {name: None for name, rest in left_out.items() if 0 < rest < cohort.min_cell}
+    return recorded(ratios.fit) | own | {"imputations": ratios.fitting.imputations}
 
 
 @recorded.register
 def _statistics_recorded(fit: CoxStatistics) -> dict[str, Any]:
     names = ("n", "events", "coef", "se", "z", "p", "test", "concordance", "concordance_se")
     return {name: getattr(fit, name) for name in names}
+
+
+def _ratio_cells(ratios: HazardRatios) -> pd.Series:
+    cells = pd.Series(ratios.estimates("ratio")).map(number)
+    return cells.mask(ratios["separated"], cells + " †")
+
+
+def _complete_note(ratios: HazardRatios) -> str:
+    """Their number is withheld if it would give away a small count of rows with a gap."""
+    complete, smallest = ratios.complete.fit.n, ratios.cohort.min_cell
+    if min(complete, ratios.fit.n - complete) < smallest:
+        return "The last column uses only the rows with no gap."
+    return f"The last column uses only the {count(complete)} rows with no gap."
+
+
+def _marked(ratios: HazardRatios, key: str) -> str:
+    label = _label(ratios, key)
+    return f"{label} (penalised)" if ratios.loc[key, "separated"] else label
 
 
 def _not_estimable(ratios: HazardRatios) -> list[str]:
@@ -106,15 +183,15 @@ def _causes(ratios: HazardRatios, keys: list[str]) -> list[str]:
             [each for each in contrasts if each.predictor == predictor],
             _name(ratios, predictor),
         )
-        if own[0].kind == "levels":
+        if (own[0].value, own[0].versus) == ("yes", "no") and len(own) == 1:
+            flags.append(name)
+        elif own[0].kind == "levels":
             values = listed([each.value for each in own], "or")
             phrases.append(f"where {name} is {values} rather than {own[0].versus}")
         elif own[0].kind == "spline":
             phrases.append(
                 f"where {name} is {rounded(own[0].value)} rather than {rounded(own[0].versus)}"
             )
-        elif ratios.cohort and set(ratios.cohort.X.get(predictor, pd.Series()).dropna()) == {0, 1}:
-            flags.append(name)
         else:
             rising.append(name)
     if flags:

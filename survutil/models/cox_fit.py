@@ -1,0 +1,256 @@
+"""One cause's Cox fit to a numeric matrix, and Rubin's pooling of fits to imputed ones."""
+
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, ndtr, ndtri
+
+from survutil.models.conditioning import find_basis, typical_deviation
+from survutil.models.effects import Effect, rubin
+from survutil.models.firth import Profile, firth
+from survutil.models.likelihood import RiskSets, Rows, Ties, derivatives, maximise, score_residuals
+
+# A standard error above this, across a column's whole range, calls for the careful fit. The
+# cause may be separation or a redundant column, but also a skewed spline or one wild value.
+DOUBTFUL = 100.0
+# The likelihood has no maximum if climbing it leaves less than this share of the information.
+VANISHED = 1e-6
+
+
+class ChiSquare(NamedTuple):
+    statistic: float
+    df: int
+
+    @property
+    def p(self) -> float:
+        return float(chdtrc(self.df, self.statistic))
+
+
+class LinearFit:
+    """What a single and a pooled fit share. Arrays have one entry for each term.
+
+    `estimable_` is false for a term that is `constant_` within every risk set or that others
+    determine. `separated_` marks terms that would run to infinity; if any does, all the
+    coefficients are Firth's. `fits_` holds the fit to each completed data set.
+    """
+
+    coef_: np.ndarray
+    centre_: np.ndarray
+    estimable_: np.ndarray
+    constant_: np.ndarray
+    separated_: np.ndarray
+    penalised_: bool
+
+    @property
+    def fits_(self) -> Sequence["CoxFit"]:
+        raise NotImplementedError
+
+    @cached_property
+    def covariance_(self) -> np.ndarray:
+        raise NotImplementedError
+
+    @property
+    def se_(self) -> np.ndarray:
+        return np.sqrt(np.abs(np.diag(self.covariance_)))
+
+    def predict(self, Z: np.ndarray) -> np.ndarray:
+        # Summed row by row, so that equal patients get exactly equal scores and count as ties.
+        return ((Z - self.centre_) * self.coef_).sum(axis=1)
+
+    def effect(self, weights: np.ndarray) -> Effect:
+        """The contrast `weights @ coef_`: Wald's interval, or under separation the profile's."""
+        if not weights.any() or not self.estimable_[weights != 0].all():
+            return Effect(*[np.nan] * 5)
+        estimates = np.array([weights @ fit.coef_ for fit in self.fits_])
+        pooled = rubin(
+            estimates, np.array([weights @ fit.covariance_ @ weights for fit in self.fits_])
+        )
+        if self.separated_[weights != 0].any():
+            return self._profiled(weights, pooled.value, pooled.se**2)
+        return pooled
+
+    def tests(self) -> dict[str, ChiSquare]:
+        """The three tests that every coefficient is zero.
+
+        Clusters and imputation widen the covariance that Wald's test uses. The other two
+        statistics are scaled down by as much as his is.
+        """
+        first = self.fits_[0]
+        back = np.linalg.pinv(first.turn_) * first.scale_
+        coef, df = back @ self.coef_, len(back)
+        full = coef @ np.linalg.pinv(back @ self.covariance_ @ back.T) @ coef
+        ratio, plain, score = np.mean([fit.plain_statistics() for fit in self.fits_], axis=0)
+        kept = full / plain if plain > 0 else 1.0
+        statistics = {"likelihood_ratio": ratio * kept, "wald": full, "score": score * kept}
+        return {name: ChiSquare(float(value), df) for name, value in statistics.items()}
+
+    def _profiled(self, weights: np.ndarray, value: float, variance: float) -> Effect:
+        """Profile limits, widened by whatever variance clusters or imputation add."""
+        fit = min(self.fits_, key=lambda each: abs(weights @ each.coef_ - value))
+        profile, z = fit.profile(weights), ndtri(0.975)
+        extra = max(variance - profile.se**2, 0.0)
+        down, up = (np.sqrt(profile.reach(side, z) ** 2 + z**2 * extra) for side in (-1, 1))
+        distance = profile.distance(-value)
+        p = 2 * ndtr(-distance * abs(value) / np.sqrt(value**2 + distance**2 * extra))
+        return Effect(value, value - down, value + up, np.sqrt(variance), float(p))
+
+
+class CoxFit(LinearFit):
+    """The fit of R's `coxph`, or Firth's where that has no finite maximum.
+
+    Args:
+        groups: equal for the rows of one patient, whose errors are then clustered.
+        entry: the time after which each row is at risk.
+        penalise: use Firth's penalty even if there is a maximum.
+    """
+
+    def __init__(
+        self,
+        Z: np.ndarray,
+        y: np.ndarray,
+        ties: Ties = "efron",
+        strata: np.ndarray | None = None,
+        groups: np.ndarray | None = None,
+        entry: np.ndarray | None = None,
+        penalise: bool = False,
+    ) -> None:
+        self.risk_sets_, self.groups_ = RiskSets(y, ties, strata, entry), groups
+        self._fit(Z, penalise)
+
+    @property
+    def fits_(self) -> Sequence["CoxFit"]:
+        return [self]
+
+    @cached_property
+    def covariance_(self) -> np.ndarray:
+        """The inverse information or, with `groups`, the sandwich of R's `cluster`."""
+        covariance = self.inverse_
+        if self.groups_ is not None:
+            moves = self.patient_scores() @ self.inverse_
+            covariance = moves.T @ moves
+            if self.separated_.any():
+                # A group with no events has next to no residuals, so the sandwich sees no doubt.
+                short = np.maximum(np.diag(self.inverse_ - covariance), 0.0)
+                covariance += np.diag(short * self.separated_)
+        return covariance / np.outer(self.scale_, self.scale_)
+
+    def derivatives(
+        self, coef: np.ndarray, emphasis: np.ndarray | None = None
+    ) -> tuple[float, np.ndarray, np.ndarray]:
+        """Log likelihood, score and information at coefficients of the scaled columns."""
+        sets = self.risk_sets_
+        weights = np.ones(len(self.scaled_)) if emphasis is None else emphasis
+        return derivatives(coef, self.scaled_, sets.rows, sets.efron, weights)
+
+    def patient_scores(self, emphasis: np.ndarray | None = None) -> np.ndarray:
+        """Each patient's share of the score of the scaled columns, shape (patients, p)."""
+        sets, coef = self.risk_sets_, self.coef_ * self.scale_
+        weights = np.ones(len(self.scaled_)) if emphasis is None else emphasis
+        return self.by_patient(score_residuals(coef, self.scaled_, sets.rows, sets.efron, weights))
+
+    def by_patient(self, values: np.ndarray) -> np.ndarray:
+        """Columns of values for the sorted rows, added up for each patient."""
+        return np.column_stack([np.bincount(self._patients, column) for column in values.T])
+
+    def plain_statistics(self) -> tuple[float, float, float]:
+        """The likelihood-ratio, Wald and score statistics, were the rows independent."""
+        coef, turn = self.coef_ * self.scale_, self.turn_
+        null, score, information = self.derivatives(np.zeros(len(coef)))
+        return (
+            2 * (self.log_likelihood_ - null),
+            coef @ self.information_ @ coef,
+            score @ turn @ np.linalg.solve(turn.T @ information @ turn, score @ turn),
+        )
+
+    def resampled(self, rng: np.random.Generator) -> np.ndarray:
+        """The coefficients refitted to a bootstrap sample of the patients."""
+        sets, patient = self.risk_sets_, self._patients
+        count = patient.max() + 1
+        copies = np.bincount(rng.integers(count, size=count), minlength=count)[patient]
+        rows = Rows(*(np.repeat(field, copies) for field in sets.rows))
+        refit = copy(self)
+        refit.risk_sets_ = copy(sets)
+        refit.risk_sets_.rows, refit.risk_sets_.order = rows, np.arange(len(rows.time))
+        refit._fit(np.repeat(self.scaled_, copies, axis=0), penalise=False)
+        return refit.coef_ / self.scale_
+
+    def profile(self, weights: np.ndarray) -> Profile:
+        back = np.linalg.pinv(self.turn_)
+        coef, covariance = back @ (self.coef_ * self.scale_), back @ self.inverse_ @ back.T
+        contrast = weights / self.scale_ @ self.turn_
+        return Profile(contrast, coef, covariance, self.scaled_ @ self.turn_, self.risk_sets_)
+
+    @cached_property
+    def _patients(self) -> np.ndarray:
+        """The patient behind each sorted row, numbered from 0."""
+        order = self.risk_sets_.order
+        return pd.factorize(order if self.groups_ is None else self.groups_[order])[0]
+
+    def _fit(self, Z: np.ndarray, penalise: bool) -> None:
+        self.separated_, self.constant_ = np.zeros((2, Z.shape[1]), bool)
+        self.estimable_, self.penalised_ = np.ones(Z.shape[1], bool), penalise
+        if penalise or not self._fit_plainly(Z):
+            self._fit_carefully(Z)
+
+    def _scale(self, Z: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> None:
+        self.centre_, self.scale_ = centre, scale
+        self.scaled_ = np.ascontiguousarray((Z[self.risk_sets_.order] - centre) / scale)
+
+    def _fit_plainly(self, Z: np.ndarray) -> bool:
+        """Newton's method alone, which nearly always serves. False if the result is in doubt."""
+        sets, spans, self.turn_ = self.risk_sets_, np.ptp(Z, axis=0), np.eye(Z.shape[1])
+        self._scale(Z, Z.mean(axis=0), np.where(spans > 0, spans, 1.0))
+        coef = maximise(self.scaled_, sets.rows, sets.efron, np.zeros(Z.shape[1]))
+        self.coef_ = coef / self.scale_
+        self.log_likelihood_, _, self.information_ = self.derivatives(coef)
+        self.inverse_ = np.linalg.inv(self.information_ + 1e-10 * self.turn_)
+        return bool((np.abs(self.inverse_) < DOUBTFUL**2).all())
+
+    def _fit_carefully(self, Z: np.ndarray) -> None:
+        """Fit in a basis that neither units, skew nor wild values can upset."""
+        sets, middle = self.risk_sets_, np.median(Z, axis=0)
+        self._scale(Z, middle, typical_deviation(Z - middle))
+        self.turn_, self.constant_, tangled = find_basis(self.scaled_, sets)
+        turned, ones = self.scaled_ @ self.turn_, np.ones(len(self.scaled_))
+        coef = maximise(turned, sets.rows, sets.efron, np.zeros(turned.shape[1]))
+        self.log_likelihood_, _, information = derivatives(
+            coef, turned, sets.rows, sets.efron, ones
+        )
+        sizes, axes = np.linalg.eigh(information)
+        # A term runs off if nearly all its variance comes from the axes with no information left.
+        variances = (self.turn_ @ axes) ** 2 / np.clip(sizes, 1e-12, 1.0)
+        lost = variances[:, sizes < VANISHED].sum(axis=1)
+        self.separated_, self.estimable_ = lost > 0.99 * variances.sum(axis=1), ~tangled
+        self.penalised_ = len(coef) > 0 and bool(self.penalised_ or sizes[0] < VANISHED)
+        if self.penalised_:
+            coef = firth(turned, sets)
+            information = derivatives(coef, turned, sets.rows, sets.efron, ones)[2]
+        self.coef_ = self.turn_ @ coef / self.scale_
+        self.information_ = self.derivatives(self.turn_ @ coef)[2]
+        self.inverse_ = self.turn_ @ np.linalg.inv(information) @ self.turn_.T
+
+
+class PooledFit(LinearFit):
+    """Fits to several completed data sets as one, by Rubin's rules."""
+
+    def __init__(self, fits: Sequence[CoxFit]) -> None:
+        self._fits, self.penalised_ = fits, any(fit.penalised_ for fit in fits)
+        self.coef_ = np.mean([fit.coef_ for fit in fits], axis=0)
+        self.centre_ = np.mean([fit.centre_ for fit in fits], axis=0)
+        self.estimable_ = np.all([fit.estimable_ for fit in fits], axis=0)
+        self.constant_ = np.any([fit.constant_ for fit in fits], axis=0)
+        self.separated_ = np.any([fit.separated_ for fit in fits], axis=0)
+
+    @property
+    def fits_(self) -> Sequence[CoxFit]:
+        return self._fits
+
+    @cached_property
+    def covariance_(self) -> np.ndarray:
+        m, apart = len(self.fits_), np.array([fit.coef_ - self.coef_ for fit in self.fits_])
+        within = np.mean([fit.covariance_ for fit in self.fits_], axis=0)
+        return within + (1 + 1 / m) * apart.T @ apart / (m - 1)
