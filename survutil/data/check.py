@@ -56,7 +56,7 @@ def check_file(
     The text form is a parameter file as a whole: the description stands in its comments.
     """
     options = Reading.of(reading)
-    named = [time, event, options.start, options.end, options.event_time]
+    named = [time, event, options.start, options.end, options.event_time, options.entry]
     wanted = [*map(str, filter(None, named)), *as_list(predictors), *options.columns]
     table = read_table(path, Wanted(wanted, every_column=True), options)
     source = Source(Path(path).name, "user", file_hash(path), len(table))
@@ -67,12 +67,14 @@ def check_file(
     outcome: dict[str, Any] = {"notes": list(table.notes)}
     if event is not None:
         outcome = _outcome(_read(table, source, parameters))
-        if (unit := (outcome["follow_up"] or {}).get("unit")) in DAYS:
+        unit = (outcome["follow_up"] or {}).get("unit")
+        if unit in DAYS and not options.show_time_in:
             parameters.setdefault("time_unit", unit)
     elif not any(named) and (known := recognise(table)):
         parameters = known[1] | parameters
         outcome = _proposed(table, source, parameters, known[0])
-    listed = {*range(min(len(table.header), MOST_LISTED)), *map(table.header.position, wanted)}
+    listed = set(range(min(len(table.header), MOST_LISTED)))
+    listed = listed.union(*map(table.header.positions, wanted))
     columns = [_describe(table, at, options) for at in sorted(listed)]
     parameters = {"data": str(Path(path).expanduser().absolute()), **parameters}
     report = {
@@ -213,7 +215,7 @@ def _still_to_fill(parameters: dict[str, Any], columns: list[Described]) -> list
     lines = [f"{name}:  # {hint}" for name, hint in hints.items() if name not in done]
     if "predictors" in done:
         return lines
-    named = [parameters.get(name) for name in ("time", "event", "event_time", "id")]
+    named = [parameters.get(name) for name in ("time", "event", "event_time", "entry", "id")]
     used = {
         columns[at].name
         for name in [*filter(None, named), *parameters.get("competing", [])]

@@ -54,6 +54,8 @@ class Cohort:
         extra: columns that were asked for but are not predictors, row for row with `X`.
         notes: sentences about how the data were read, for the page.
         min_cell: smaller counts are hidden and no single patient is drawn; 0 for public data.
+        entry: the time at which each row comes under observation, so that it is at risk over
+            (entry, time]; None if every row is followed from 0.
 
     Examples:
         >>> frame = pd.DataFrame(
@@ -79,6 +81,7 @@ class Cohort:
     extra: pd.DataFrame | None = None
     notes: tuple[str, ...] = ()
     min_cell: int = 0
+    entry: np.ndarray | None = None
 
     @property
     def n(self) -> int:
@@ -106,19 +109,21 @@ class Cohort:
 
         Numbers stay as they are, and a category becomes an indicator `column=level` for each
         level after the first. Then come `time` and `event`, in which a competing event is
-        censored. A predictor with one of those two names gains " (predictor)".
+        censored, and `entry` if there is one. A predictor with one of those names gains
+        " (predictor)".
         """
         complete = self if predictors is None else self.select(list(predictors))
         complete = complete.complete_cases()
-        terms = {}
+        terms, ending = {}, {"time": complete.y["time"], "event": complete.y["event"]}
+        if complete.entry is not None:
+            ending["entry"] = complete.entry
         for name, values in complete.X.items():
             if values.dtype == "category":
                 for level in values.cat.categories[1:]:
                     terms[f"{name}={level}"] = (values == level).to_numpy(float)
             else:
-                term = f"{name} (predictor)" if name in ("time", "event") else str(name)
+                term = f"{name} (predictor)" if name in ending else str(name)
                 terms[term] = values.to_numpy()
-        ending = {"time": complete.y["time"], "event": complete.y["event"]}
         return pd.DataFrame(terms | ending, complete.X.index)
 
     def label(self, name: str) -> str:
@@ -157,6 +162,7 @@ class Cohort:
             self,
             X=self.X.iloc[at],
             y=self.y[at],
+            entry=None if self.entry is None else self.entry[at],
             groups=None if self.groups is None else self.groups[at],
             extra=None if self.extra is None else self.extra.iloc[at],
         )
@@ -168,10 +174,13 @@ class Cohort:
         return replace(self.take(~mask), exclusions=(*self.exclusions, step))
 
     def until(self, time: float) -> Self:
-        """The same patients, with follow-up cut off at `time`."""
+        """Follow-up cut off at `time`. Rows that enter only then or later are left out."""
         y, within = self.y, self.y["time"] <= time
         cut = outcome(np.minimum(y["time"], time), y["event"] & within, y["competing"] & within)
-        return replace(self, y=cut)
+        cohort = replace(self, y=cut)
+        if self.entry is None or (self.entry < time).all():
+            return cohort
+        return cohort.exclude(self.entry >= time, "Entered after follow-up was cut off")
 
     def select(self, predictors: list[str]) -> Self:
         """The same patients with fewer predictors."""

@@ -12,8 +12,10 @@ import pandas as pd
 from survutil.data.cohort import Cohort, Exclusion, Kind, Source
 from survutil.data.options import Reading, as_list
 from survutil.data.reading.assembly import assemble
+from survutil.data.reading.dependence import count_terms
 from survutil.data.reading.files import file_hash, read_table
-from survutil.data.reading.follow_up import DAYS
+from survutil.data.reading.follow_up import DAYS, NO_UNIT
+from survutil.data.reading.limits import MAX_TERMS
 from survutil.data.reading.request import Request
 from survutil.data.reading.table import from_frame
 from survutil.data.reading.words import listing, name_key, quote
@@ -101,6 +103,7 @@ def read_cohort(
     event: str,
     event_value: Names = None,
     predictors: Names,
+    intervals: bool = False,
     **reading: Any,
 ) -> Cohort:
     """Check a frame or a file, with a row for each patient, and return its cohort.
@@ -114,7 +117,8 @@ def read_cohort(
         time: the column of follow-up times. Leave it out to give `start` and `end` dates.
         event: the column that says whether the event happened.
         event_value: the value or values that mean the event, unless they are 1 or true.
-        predictors: the columns to model.
+        predictors: the columns to model. A `*` in a name stands for any text.
+        intervals: allow `entry` without `landmark`, if your own code heeds `Cohort.entry`.
         **reading: options for reading, such as `id`, `competing`, `categorical` or `missing`.
 
     Raises:
@@ -131,7 +135,7 @@ def read_cohort(
         ([2.0, 5.0, 9.0], [1, 2, 0])
     """
     asked = _Asked(time, event, event_value, predictors, Reading.of(reading), (), binary=False)
-    return _load(data, [], asked, like=None)
+    return _allowed(_load(data, [], asked, like=None), intervals)
 
 
 def load_cohort(
@@ -145,6 +149,8 @@ def load_cohort(
     reading: Options = None,
     extra: Sequence[str] = (),
     binary: bool = False,
+    intervals: bool = False,
+    wide: bool = False,
 ) -> Cohort:
     """Read a dataset or a user's file.
 
@@ -155,6 +161,8 @@ def load_cohort(
         reading: the options of `Reading`.
         extra: columns for `Cohort.extra`, typed as numbers, dates or categories.
         binary: the outcome is yes/no, with no follow-up.
+        intervals: allow `entry` without `landmark`, for an analysis that heeds `Cohort.entry`.
+        wide: allow more than 1,000 model terms, for an analysis that can take them.
 
     Examples:
         >>> from survutil.datasets.embedded import NCCTG
@@ -163,7 +171,7 @@ def load_cohort(
         ((228, 2), 165, 'days')
     """
     asked = _Asked(time, event, event_value, predictors, Reading.of(reading), extra, binary)
-    return _load(data, datasets, asked, like=None)
+    return _allowed(_load(data, datasets, asked, like=None), intervals, wide)
 
 
 def load_validation(
@@ -184,15 +192,17 @@ def load_validation(
     A level that `like` pooled joins the pool, and a new one becomes missing, with a note.
     `skip_lines` counts the lines of the first file, so it does not apply.
     """
-    own: dict[str, Any] = {"skip_lines": [], "categorical": [], "reference": {}}
+    own: dict[str, Any] = {"skip_lines": [], "categorical": [], "reference": {}, "labels": {}}
     options = Reading.of(reading).model_copy(update=own)
-    names = as_list(predictors) or like.predictors
+    names = as_list(predictors)
+    if not names or any("*" in name for name in names):
+        names = like.predictors
     asked = _Asked(time, event, event_value, names, options, extra, binary)
     try:
         cohort = _load(data, datasets, asked, like)
     except InputError as error:
         raise InputError(f"In the validation data: {error}") from None
-    return _in_unit(cohort, like.time_unit)
+    return _allowed(replace(cohort, labels={**cohort.labels, **like.labels}))
 
 
 def build_cohort(
@@ -209,7 +219,7 @@ def build_cohort(
 ) -> Cohort:
     """Put a frame, typed or of text, through the same checks as a file."""
     request = Request.of(time, event, event_value, predictors, reading, extra, binary)
-    return _build(_as_table(table), source, request, like=None)
+    return _allowed(_build(_as_table(table), source, request, like=None))
 
 
 def fingerprint(frame: pd.DataFrame) -> str:
@@ -219,14 +229,28 @@ def fingerprint(frame: pd.DataFrame) -> str:
     """
     digest = hashlib.sha256()
     for name, values in frame.items():
-        digest.update(
-            json.dumps([str(name), values.isna().to_numpy().nonzero()[0].tolist()]).encode()
-        )
+        missing = pd.isna(values.array)
+        known = values.array[~missing]
+        digest.update(json.dumps([str(name), missing.nonzero()[0].tolist()]).encode())
         if pd.api.types.is_numeric_dtype(values):
-            digest.update((values.dropna().to_numpy("<f4") + 0).astype("<f4").tobytes())
+            digest.update((known.to_numpy("<f4") + 0).astype("<f4").tobytes())
         else:
-            digest.update(json.dumps([str(value) for value in values.dropna()]).encode())
+            digest.update(json.dumps([str(value) for value in known]).encode())
     return digest.hexdigest()
+
+
+def _allowed(cohort: Cohort, intervals: bool = False, wide: bool = True) -> Cohort:
+    """The cohort, unless it has a shape that the caller's analysis would get wrong."""
+    if cohort.entry is not None and not intervals:
+        raise InputError(
+            "This analysis follows every patient from time 0, so `entry` needs `landmark`: the "
+            "time from which to predict. The `compare` chapter takes `entry` alone."
+        )
+    if not wide and (count := count_terms(cohort.X)) > MAX_TERMS:
+        raise InputError(
+            f"The predictors make {count:,} model terms, and the limit here is {MAX_TERMS:,}."
+        )
+    return cohort
 
 
 def _load(
@@ -281,23 +305,24 @@ def _load_dataset(dataset: Dataset, asked: _Asked, like: Cohort | None) -> Cohor
     unnamed = replace(table, frame=table.frame.reset_index(drop=True))
     cohort = _build(unnamed, source, request, like)
     labels = {name_key(name): label for name, label in dataset.labels.items()}
-    names = [*request.predictors, *request.extra]
+    names = [*cohort.predictors, *request.extra]
     own_value = as_list(dataset.event_value) in ([], request.event_value)
-    cohort = replace(
+    return replace(
         cohort,
         labels={
             **dataset.labels,
             **{n: labels[name_key(n)] for n in names if name_key(n) in labels},
+            **cohort.labels,
         },
-        event_name=(
+        event_name=request.reading.event_name
+        or (
             dataset.event_name
             if own_event and own_value
             else labels.get(name_key(request.event), "the event")
         ),
-        time_unit=dataset.time_unit if dataset.time_unit != "time units" else cohort.time_unit,
+        time_unit=cohort.time_unit if dataset.time_unit in (*DAYS, NO_UNIT) else dataset.time_unit,
         notes=(*dataset.notes, *cohort.notes),
     )
-    return _in_unit(cohort, asked.reading.time_unit)
 
 
 def _is_default(asked: str | None, default: str | None) -> bool:
@@ -315,6 +340,10 @@ def _options(dataset: Dataset, asked: _Asked, own_event: bool) -> Reading:
     given = asked.reading.model_dump(exclude_defaults=True)
     given["reference"] = {**own.get("reference", {}), **asked.reading.reference}
     given["categorical"] = [*as_list(own.get("categorical")), *asked.reading.categorical]
+    given["levels"] = {**own.get("levels", {}), **asked.reading.levels}
+    if dataset.time_unit in DAYS:
+        given["show_time_in"] = asked.reading.show_time_in or asked.reading.time_unit
+        given["time_unit"] = dataset.time_unit
     return Reading.of(own | given)
 
 
@@ -326,13 +355,3 @@ def _build(table: Table, source: Source, request: Request, like: Cohort | None) 
     text = replace(from_frame(table.frame, request.wanted), notes=tuple(table.notes))
     cohort = assemble(text, source, request, like)
     return replace(cohort, exclusions=(*table.exclusions, *cohort.exclusions))
-
-
-def _in_unit(cohort: Cohort, unit: str | None) -> Cohort:
-    """The cohort with its follow-up in another unit, if both units are known."""
-    if unit not in DAYS or cohort.time_unit not in DAYS or unit == cohort.time_unit:
-        return cohort
-    y = cohort.y.copy()
-    y["time"] = y["time"] * DAYS[cohort.time_unit] / DAYS[unit]
-    note = f"Follow-up was converted from {cohort.time_unit} to {unit}."
-    return replace(cohort, y=y, time_unit=unit, notes=(*cohort.notes, note))

@@ -11,6 +11,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from survutil.errors import InputError
 from survutil.lists import split_list
 
+Unit = Literal["days", "weeks", "months", "years"]
+
 
 def as_list(value: Any) -> list[str]:
     """A list of text, from a list or from the bare number or string that papermill may inject.
@@ -63,8 +65,17 @@ class Reading(BaseModel):
     missing_time: Literal["exclude"] | None = Field(
         None, description="Leave out those with no time, even if most of them share an outcome."
     )
-    time_unit: Literal["days", "weeks", "months", "years"] | None = Field(
+    entry: str | None = Field(
+        None, description="Column with the time or date at which a row comes under observation."
+    )
+    landmark: float | None = Field(
+        None, ge=0, description="Keep those at risk at this time, and count follow-up from it."
+    )
+    time_unit: Unit | None = Field(
         None, description="The unit of `time`, or the unit to turn `start` and `end` into."
+    )
+    show_time_in: Unit | None = Field(
+        None, description="The unit to convert follow-up to. Horizons and `landmark` are in it."
     )
     blank_event: Literal["censored", "missing"] | None = Field(
         None, description="What a blank in the event column means."
@@ -86,6 +97,11 @@ class Reading(BaseModel):
     where: dict[str, list[str] | dict[Literal["min", "max"], str]] = Field(
         {}, description="Keep patients by level or range: `{trt: [1, 2], age: {min: 18}}`."
     )
+    labels: dict[str, str] = Field({}, description="Words to show for columns: `trt=Treatment`.")
+    levels: dict[str, dict[str, str]] = Field(
+        {}, description="Names for the codes of a category: `{trt: {1: Drug, 2: Placebo}}`."
+    )
+    event_name: str | None = Field(None, description="The event as a noun, such as `death`.")
     min_cell: int = Field(5, ge=1, description="Smaller counts in your data are hidden.")
 
     @property
@@ -96,7 +112,12 @@ class Reading(BaseModel):
     @property
     def columns(self) -> list[str]:
         """The columns that the options name, apart from those of the outcome."""
-        return [*filter(None, [self.patient]), *self.categorical, *self.reference, *self.where]
+        return [*filter(None, [self.patient]), *self.coded, *self.where, *self.labels]
+
+    @property
+    def coded(self) -> list[str]:
+        """The columns that are categories, even if they hold numbers."""
+        return [*self.categorical, *self.reference, *self.levels]
 
     @field_validator("where", mode="before")
     @classmethod
@@ -133,6 +154,13 @@ class Reading(BaseModel):
         if not isinstance(value, Mapping):
             return value
         return {str(column): str(level) for column, level in value.items()}
+
+    @field_validator("levels", mode="before")
+    @classmethod
+    def _codes_as_text(cls, value: Any) -> Any:
+        if not isinstance(value, Mapping):
+            return value
+        return {column: cls._levels_as_text(names) for column, names in value.items()}
 
     @field_validator("encoding")
     @classmethod

@@ -37,6 +37,7 @@ def load_study(
     validate_on: Sequence[str] | None = None,
     score: str | None = None,
     subgroups: Sequence[str] | None = None,
+    wide: bool = False,
 ) -> Study:
     """`columns` holds `time`, `event`, `event_value` and `predictors`.
 
@@ -54,7 +55,7 @@ def load_study(
     asked = {**columns, "predictors": predictors}
     options = {**reading, "categorical": [*as_list(reading.get("categorical")), *strata]}
     extra = list(dict.fromkeys(filter(None, [score, validate_by, *(subgroups or ())])))
-    cohort = load_cohort(data, datasets, **asked, reading=options, extra=extra)
+    cohort = load_cohort(data, datasets, **asked, reading=options, extra=extra, wide=wide)
     layers = list(dict.fromkeys(cohort.find("strata", strata)))
     if len(layers) == len(cohort.predictors):
         raise InputError("`strata` takes every predictor, which leaves the model nothing to fit.")

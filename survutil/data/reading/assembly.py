@@ -1,5 +1,6 @@
 """From a table of text to a checked `Cohort`."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -8,17 +9,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from survutil.data.cohort import Cohort, Exclusion, Source
+from survutil.data.options import Reading
 from survutil.data.outcome import outcome
-from survutil.data.reading.dependence import check_predictors
+from survutil.data.reading.dependence import check_predictors, constant
 from survutil.data.reading.events import read_events, read_marks
-from survutil.data.reading.follow_up import check_missing_times, read_follow_up, time_unit
+from survutil.data.reading.follow_up import DAYS, check_missing_times, read_follow_up, time_unit
 from survutil.data.reading.identifiers import ask_about_repeats
-from survutil.data.reading.patients import one_row_each, patient_numbers
+from survutil.data.reading.observed import Observed, at_landmark, check_intervals
+from survutil.data.reading.patients import FURTHER_ROW, one_row_each, patient_numbers
 from survutil.data.reading.predictors import Typing
 from survutil.data.reading.request import Request
 from survutil.data.reading.selection import select, varying
 from survutil.data.reading.table import TextTable
-from survutil.data.reading.words import Names, counted, quote
+from survutil.data.reading.words import Names, counted, for_column, quote
 from survutil.errors import InputError
 
 
@@ -28,41 +31,102 @@ def assemble(
     """Check and type a table. With `like`, it is a validation cohort for that one."""
     reading = request.reading
     min_cell = reading.min_cell if source.kind == "user" else 0
-    marks = read_marks(table, request)
+    marks, named = read_marks(table, request), set(request.predictors)
+    request = request.expanded(table.header, marks)
     _check_roles(table.header, request, marks)
     table, exclusions = _patients(table, request, marks, strict=like is None)
-    events = read_events(table, request)
-    time = read_follow_up(table, request, events)
+    rows, notes = _observe(table, exclusions, request, marks, source, min_cell)
+    rows, unit, clock_notes = _set_clock(rows, request, like)
+    groups = patient_numbers(rows.table, reading)
+    typing = Typing(rows.table, reading, groups, min_cell)
+    X = typing.frame(request.predictors, None if like is None else like.X, dates=False)
+    extra = typing.frame(request.extra, None if like is None else like.extra, dates=True)
+    notes += [*_notes(rows.y, groups, min_cell), *typing.notes, *clock_notes]
+    if like is None and request.predictors:
+        if idle := [name for name in constant(X) if name not in named]:
+            X = X.drop(columns=idle)
+            notes.append(
+                f"Columns that fit a pattern but do not vary were left out: {len(idle):,}."
+            )
+        check_predictors(X)
+    cohort = Cohort(
+        X=X,
+        y=rows.y,
+        source=source,
+        exclusions=rows.exclusions,
+        labels=_labels(table, [*X, *extra], reading),
+        event_name=reading.event_name or "the event",
+        time_unit=unit,
+        groups=groups,
+        extra=extra if request.extra else None,
+        notes=tuple(dict.fromkeys(notes)),
+        min_cell=min_cell,
+        entry=rows.entry,
+    )
+    return in_canonical_order(cohort)
+
+
+def _observe(
+    table: TextTable,
+    exclusions: list[Exclusion],
+    request: Request,
+    marks: list[str],
+    source: Source,
+    min_cell: int,
+) -> tuple[Observed, list[str]]:
+    """The rows that have a sound outcome, and the notes that reading it gave rise to."""
+    reading, events = request.reading, read_events(table, request)
+    time, entry = read_follow_up(table, request, events)
+    if entry is not None:
+        time = np.where(np.isnan(entry), np.nan, time)
     y = outcome(time, events.event, events.competing)
     unknown = events.unknown | (np.isnan(time) & (not request.binary))
     if reading.id is None and source.kind == "user":
         used = {table.header.position(name) for name in [*request.columns, *marks]}
         ask_about_repeats(table, y, ~unknown, used, reading)
-    losses = check_missing_times(time, events, request)
-    _check_outcome(y[~unknown], events.unknown, request)
-    table, y = table.take(~unknown), y[~unknown]
-    if unknown.any():
-        exclusions.append(Exclusion("The outcome is missing", int(unknown.sum())))
-    groups = patient_numbers(table, reading)
-    typing = Typing(table, reading, groups, min_cell)
-    X = typing.frame(request.predictors, None if like is None else like.X, dates=False)
-    extra = typing.frame(request.extra, None if like is None else like.extra, dates=True)
-    if like is None and request.predictors:
-        check_predictors(X)
-    both = (events.event & events.competing)[~unknown].sum()
-    notes = [*table.notes, *losses, *_notes(y, both, groups, min_cell), *typing.notes]
-    cohort = Cohort(
-        X=X,
-        y=y,
-        source=source,
-        exclusions=tuple(exclusions),
-        time_unit=time_unit(table, request),
-        groups=groups,
-        extra=extra if request.extra else None,
-        notes=tuple(dict.fromkeys(notes)),
-        min_cell=min_cell,
-    )
-    return in_canonical_order(cohort)
+    notes = [*table.notes, *check_missing_times(time, events, request)]
+    if both := (events.event & events.competing & ~unknown).sum():
+        notes.append(
+            f"Both the event and a competing event are marked in {counted(both, min_cell, 'row')}. "
+            "There, the event counts."
+        )
+    patients = patient_numbers(table, reading) if request.intervals else None
+    rows = Observed(table, y, entry, patients, tuple(exclusions))
+    rows = check_intervals(rows.exclude(unknown, "The outcome is missing"))
+    _check_outcome(rows.y, events.unknown, request)
+    return rows, notes
+
+
+def _set_clock(
+    rows: Observed, request: Request, like: Cohort | None
+) -> tuple[Observed, str, list[str]]:
+    """The rows in the unit that is shown, from the landmark if any, with that unit and notes."""
+    reading, unit, notes = request.reading, time_unit(rows.table, request), []
+    if reading.show_time_in and unit not in DAYS and not request.binary:
+        raise InputError("`show_time_in` needs `time_unit`, the unit that the times are in.")
+    shown = reading.show_time_in if like is None else like.time_unit
+    if shown and shown != unit and {shown, unit} <= set(DAYS):
+        y = rows.y.copy()
+        y["time"] = y["time"] * DAYS[unit] / DAYS[shown]
+        entry = None if rows.entry is None else rows.entry * DAYS[unit] / DAYS[shown]
+        notes.append(f"Follow-up was converted from {unit} to {shown}.")
+        rows, unit = replace(rows, y=y, entry=entry), shown
+    if reading.landmark is not None:
+        rows = at_landmark(rows, reading.landmark)
+        notes.append(
+            f"Follow-up is counted from a landmark at {reading.landmark:g} {unit}, among those "
+            "then at risk and with the values then in force."
+        )
+    return rows, unit, notes
+
+
+def _labels(table: TextTable, names: list[str], reading: Reading) -> dict[str, str]:
+    """Words for columns: those in `labels`, or else the file's own if no other column has them."""
+    titles = {name: table.title(name) for name in names} if table.titles else {}
+    uses = Counter(titles.values())
+    labels = {name: title for name, title in titles.items() if title and uses[title] == 1}
+    given = {name: for_column(name, reading.labels) for name in names}
+    return labels | {name: label for name, label in given.items() if label}
 
 
 def _patients(
@@ -73,11 +137,11 @@ def _patients(
     of_rows = varying(table, reading)
     of_patients = [name for name in reading.where if name not in of_rows]
     table, steps = select(table, of_rows, reading, whole)
-    if reading.repeated != "clustered":
+    if reading.repeated != "clustered" and not request.intervals:
         rows = len(table)
         table = one_row_each(table, [*request.columns, *marks, *of_patients], reading)
         if len(table) < rows:
-            steps.append(Exclusion("A further row of the same patient", rows - len(table)))
+            steps.append(Exclusion(FURTHER_ROW, rows - len(table)))
     table, later = select(table, of_patients, reading, whole)
     return table, [*steps, *later]
 
@@ -88,7 +152,7 @@ def in_canonical_order(cohort: Cohort) -> Cohort:
     for frame in (cohort.X, cohort.extra):
         for _, values in () if frame is None else frame.items():
             keys.append((values.cat.codes if values.dtype == "category" else values).to_numpy())
-    keys += [] if cohort.groups is None else [cohort.groups]
+    keys += [key for key in (cohort.entry, cohort.groups) if key is not None]
     table = pa.table({str(at): key for at, key in enumerate(keys)})
     order = pc.sort_indices(table, [(name, "ascending") for name in table.column_names])
     cohort = cohort.take(order.to_numpy().astype(np.int64))
@@ -141,15 +205,10 @@ def _check_outcome(kept: np.ndarray, no_status: np.ndarray, request: Request) ->
         raise InputError(f"Every patient has the event in column {name}, so none can be compared.")
 
 
-def _notes(y: np.ndarray, both: int, groups: np.ndarray | None, min_cell: int) -> list[str]:
+def _notes(y: np.ndarray, groups: np.ndarray | None, min_cell: int) -> list[str]:
     notes = []
     if zeros := (y["time"] == 0).sum():
         notes.append(f"Follow-up is 0 in {counted(zeros, min_cell, 'row')}. Such rows are kept.")
-    if both:
-        notes.append(
-            f"Both the event and a competing event are marked in {counted(both, min_cell, 'row')}. "
-            "There, the event counts."
-        )
     if groups is not None:
         repeated = counted((np.bincount(groups) > 1).sum(), min_cell, "patient")
         notes.append(

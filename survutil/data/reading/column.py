@@ -15,7 +15,9 @@ from survutil.data.reading.table import TextTable, as_cells, as_text
 from survutil.data.reading.words import (
     find_value,
     fold,
+    for_column,
     level_key,
+    level_name,
     listing,
     name_key,
     quote,
@@ -78,7 +80,9 @@ class Column:
             place=table.place,
             decimal=reading.decimal,
             usual_decimal=table.decimal,
-            labels=table.labels.get(table.header[at], {}),
+            labels=_labels(
+                table.labels.get(table.header[at], {}), for_column(name, reading.levels)
+            ),
         )
         return column.without(np.asarray(pc.equal(column.values, "")))
 
@@ -175,6 +179,13 @@ class Column:
         )
         error.summary = f"It {problem}: {listing(places + more)}. {remedy}".strip()
         return error
+
+
+def _labels(stored: Mapping[str, str], given: Mapping[str, str] | None) -> Mapping[str, str]:
+    """The names in `levels`, in their order, and then the file's own for any other code."""
+    names = {level_name(code): name for code, name in (given or {}).items()}
+    taken = set(map(level_key, names))
+    return names | {code: name for code, name in stored.items() if level_key(code) not in taken}
 
 
 def _distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:

@@ -13,24 +13,32 @@ _TOLERANCE = 1e-10
 
 
 def check_predictors(X: pd.DataFrame) -> None:
-    """Refuse a predictor that is empty, constant, or a linear function of others."""
-    for name, values in X.items():
-        if not _varies(values):
-            problem = "has the same value in every row" if values.count() else "has no values"
-            raise InputError(f"Predictor {quote(name)} {problem}. Leave it out.")
-    if (count := len(_owners(X))) > limits.MAX_TERMS:
-        raise InputError(
-            f"The predictors make {count:,} model terms, and the limit is {limits.MAX_TERMS:,}."
-        )
+    """Refuse a predictor that is empty, constant, or a linear function of others.
+
+    The last is not looked for among so many terms that only a penalised model can take them.
+    """
+    if X.columns.empty:
+        raise InputError("None of the columns that fit `predictors` varies.")
+    for name in constant(X):
+        problem = "has the same value in every row" if X[name].count() else "has no values"
+        raise InputError(f"Predictor {quote(name)} {problem}. Leave it out.")
+    if (count := count_terms(X)) > limits.MAX_TERMS:
+        return
     complete = X.notna().all(axis=1)
     if complete.sum() > count + 1:
         _check_rank(X if complete.all() else X[complete], whole=complete.all())
 
 
-def _varies(values: pd.Series) -> bool:
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        return values.nunique() > 1
-    return values.min() < values.max()
+def constant(X: pd.DataFrame) -> list[str]:
+    """The columns with one value or none."""
+    numbers = X.select_dtypes("number")
+    varying = set(numbers.columns[numbers.min() < numbers.max()])
+    varying.update(name for name in X.select_dtypes("category") if X[name].nunique() > 1)
+    return [name for name in X if name not in varying]
+
+
+def count_terms(X: pd.DataFrame) -> int:
+    return len(_owners(X))
 
 
 def _owners(X: pd.DataFrame) -> list[str]:
@@ -41,12 +49,11 @@ def _owners(X: pd.DataFrame) -> list[str]:
 
 def _check_rank(X: pd.DataFrame, whole: bool) -> None:
     where = "" if whole else " among the patients with no predictor missing"
-    for name, values in X.items():
-        if not _varies(values):
-            raise InputError(
-                f"Predictor {quote(name)} has only one value{where}. Leave it out, or leave out "
-                "the predictor that is missing whenever it has another value."
-            )
+    for name in constant(X):
+        raise InputError(
+            f"Predictor {quote(name)} has only one value{where}. Leave it out, or leave out "
+            "the predictor that is missing whenever it has another value."
+        )
     owners = _owners(X)
     if (terms := _dependent_terms(X, len(owners))) is None:
         return

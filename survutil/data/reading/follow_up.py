@@ -36,31 +36,43 @@ def time_unit(table: TextTable, request: Request) -> str:
     """The unit that was given, or else the one in the names or labels of the time columns."""
     if request.reading.time_unit or request.dated:
         return request.reading.time_unit or "days"
-    units = {unit_in(name) or unit_in(table.title(name)) for name in request.follow_up}
+    names = [*request.follow_up, *filter(None, [request.reading.entry])]
+    units = {unit_in(name) or unit_in(table.title(name)) for name in names}
     if len(known := sorted(filter(None, units))) > 1:
         raise InputError(
-            f"By their names, {listing([quote(name) for name in request.follow_up])} are in "
+            f"By their names, {listing([quote(name) for name in names])} are in "
             f"{listing(known)}. Convert them to one unit, and give it as `time_unit`."
         )
     return known[0] if known else NO_UNIT
 
 
-def read_follow_up(table: TextTable, request: Request, events: Events) -> np.ndarray:
-    """A time for each row, NaN where it is missing or the outcome is yes/no."""
+def read_follow_up(
+    table: TextTable, request: Request, events: Events
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Each row's time, NaN where it is missing or the outcome is yes/no, and its `entry` if any."""
     if request.binary:
-        return np.full(len(table), np.nan)
+        return np.full(len(table), np.nan), None
     columns = {name: Column.of(table, name, request.reading) for name in request.follow_up}
+    name = request.reading.entry
+    entry = Column.of(table, name, request.reading) if name else None
     if request.dated:
-        return _from_dates(columns, request, events)
-    times = {name: _times(column) for name, column in columns.items()}
-    time = np.full(len(table), np.nan)
+        return _from_dates(columns, entry, request, events)
+    time = _from_times(columns, request, events)
+    return time, None if entry is None else _not_negative(entry, _times(entry))
+
+
+def _from_times(columns: dict[str, Column], request: Request, events: Events) -> np.ndarray:
+    time = np.full(len(events.event), np.nan)
     for name, rows in _ending(columns, request, events).items():
-        time[rows] = times[name][rows]
-        if (negative := rows & (time < 0)).any():
-            column = columns[name].only(negative)
-            remedy = "Correct them, or list a code under `missing`."
-            raise column.error(column.counts > 0, "has negative times", remedy)
+        time[rows] = _not_negative(columns[name], np.where(rows, _times(columns[name]), 0))[rows]
     return time
+
+
+def _not_negative(column: Column, times: np.ndarray) -> np.ndarray:
+    if (times < 0).any():
+        column, remedy = column.only(times < 0), "Correct them, or list a code under `missing`."
+        raise column.error(column.counts > 0, "has negative times", remedy)
+    return times
 
 
 def _ending(columns: dict[str, Column], request: Request, events: Events) -> dict[str, np.ndarray]:
@@ -73,9 +85,13 @@ def _ending(columns: dict[str, Column], request: Request, events: Events) -> dic
     return {name: each for name, each in [(last_seen, ~rows), (at_event, rows)] if name}
 
 
-def _from_dates(columns: dict[str, Column], request: Request, events: Events) -> np.ndarray:
+def _from_dates(
+    columns: dict[str, Column], entry: Column | None, request: Request, events: Events
+) -> tuple[np.ndarray, np.ndarray | None]:
     reading = request.reading
-    dates = dict(zip(columns, read_dates(list(columns.values()), reading.date_order), strict=True))
+    every = [*columns.values(), *([entry] if entry else [])]
+    read = zip(every, read_dates(every, reading.date_order), strict=True)
+    dates = {column.name: each for column, each in read}
     first = columns[request.follow_up[0]]
     start = dates[first.name]
     ends = {name: (dates[name], rows) for name, rows in _ending(columns, request, events).items()}
@@ -94,7 +110,10 @@ def _from_dates(columns: dict[str, Column], request: Request, events: Events) ->
                 f"Follow-up is negative: {quote(name)} is before {quote(first.name)} on "
                 f"{first.place} {lines}. Correct the dates, or check `date_order`."
             )
-    return days / DAYS[reading.time_unit or "days"]
+    unit = DAYS[reading.time_unit or "days"]
+    if entry is None:
+        return days / unit, None
+    return days / unit, np.maximum((dates[entry.name] - start) / np.timedelta64(1, "D"), 0) / unit
 
 
 def _times(column: Column) -> np.ndarray:

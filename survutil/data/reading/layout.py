@@ -41,7 +41,7 @@ class Header(NamedTuple):
 
 def find_header(head: Sequence[Row], names: Sequence[str]) -> Header:
     """The first row that holds the names, or else the first that looks like a row of names."""
-    keys = {name_key(name) for name in names}
+    keys = {name_key(name) for name in names if "*" not in name}
     matches = []
     for _, cells in head if keys else ():
         matches.append(len(keys.intersection(map(name_key, cells))))

@@ -1,10 +1,14 @@
 """Numbers as people write them."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from survutil.data.reading.column import Column, matches
+from survutil.data.options import Reading
+from survutil.data.reading.column import Column, declared_missing, matches
+from survutil.data.reading.table import TextTable
 from survutil.data.reading.words import quote
 
 _SIGN, _POWER, _LEAD = "[+-]?", "(?:e[+-]?[0-9]+)?", "[+-]?[1-9][0-9]{0,2}"
@@ -22,6 +26,8 @@ _WITH_UNIT = (
     r"(?P<unit>(?:[%°℃\p{Sc}\pL][\pL° ]*(?:/[\pL0-9.²³/ ]+)?)?)"
 )
 _OR_MORE = r"^(?:>=?|≥) ?([0-9])|^([0-9.,]+) ?\+"
+_BLANKS = pa.array(["", "NA"], pa.large_string())
+_NOTHING = pa.scalar(None, pa.large_string())
 FEW = 10
 """Up to this many distinct values, "1a" or "2 mg" may well be levels."""
 
@@ -52,6 +58,26 @@ def is_numeric(column: Column) -> bool:
         return True
     measured = numbers | (matches(values, _WITH_UNIT) & ~matches(values, "[0-9., ]+"))
     return measured.sum() > FEW and 2 * measured.sum() >= len(values)
+
+
+def plain_numbers(table: TextTable, name: str, reading: Reading) -> np.ndarray | None:
+    """Each row's number, if the column needs only a cast, as each of many thousand genes does."""
+    at = table.header.position(name)
+    cells = table.cells.column(at).combine_chunks()
+    if pa.types.is_large_string(cells.type):
+        mark = reading.decimal or table.decimal
+        if mark != "point" and pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.if_else(pc.is_in(cells, _BLANKS), _NOTHING, cells)
+    elif not (pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)):
+        return None
+    try:
+        numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    codes = [key for key in declared_missing(name, reading) if re.fullmatch(_PLAIN["point"], key)]
+    doubtful = np.isinf(numbers) | np.isin(numbers, np.array(codes, float))
+    return None if doubtful.any() or table.header[at] in table.labels else numbers
 
 
 def read_numbers(column: Column, remedy: str = "") -> np.ndarray:

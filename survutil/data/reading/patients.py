@@ -15,6 +15,7 @@ from survutil.data.reading.table import TextTable
 from survutil.data.reading.words import level_key, quote
 from survutil.errors import InputError
 
+FURTHER_ROW = "A further row of the same patient"
 _LAST_ZEROS = re.compile(r"^(-?[0-9]*[.,][0-9]*[1-9])0+$")
 
 

@@ -11,7 +11,7 @@ from survutil.data.options import Reading
 from survutil.data.reading import levels
 from survutil.data.reading.column import Column
 from survutil.data.reading.dates import is_dates, read_dates
-from survutil.data.reading.numbers import is_numeric, open_ended, read_numbers
+from survutil.data.reading.numbers import is_numeric, open_ended, plain_numbers, read_numbers
 from survutil.data.reading.table import TextTable
 from survutil.data.reading.words import counted, for_column, listing, name_key, quote
 from survutil.errors import InputError
@@ -23,11 +23,14 @@ _MISSING_CODES = [-9999, -999, -99, 99, 999, 9999, 99999]
 
 
 def column_type(column: Column, reading: Reading) -> Literal["number", "date", "category"]:
-    coded = {name_key(name) for name in [*reading.categorical, *reading.reference]}
-    declared = name_key(column.name) in coded or levels.is_labelled(column)
+    declared = _is_coded(column.name, reading) or levels.is_labelled(column)
     if not declared and is_numeric(column):
         return "number"
     return "date" if is_dates(column) else "category"
+
+
+def _is_coded(name: str, reading: Reading) -> bool:
+    return name_key(name) in map(name_key, reading.coded)
 
 
 def numbers_by_row(column: Column) -> np.ndarray:
@@ -50,14 +53,25 @@ class Typing:
         """The named columns. One that is in `like` takes its type and levels from there."""
         columns = {}
         for name in names:
+            known = None if like is None else like.get(name)
+            may_be_numbers = (
+                not _is_coded(name, self.reading) if known is None else known.dtype == float
+            )
+            if (
+                may_be_numbers
+                and (numbers := plain_numbers(self.table, name, self.reading)) is not None
+            ):
+                columns[name] = numbers
+                self.notes += suspect_code(name, numbers) if known is None else []
+                continue
             column = Column.of(self.table, name, self.reading)
-            if like is None or name not in like or like[name].dtype.kind == "M":
+            if like is None or known is None or known.dtype.kind == "M":
                 columns[name] = self._typed(column, dates)
-            elif like[name].dtype == float:
+            elif known.dtype == float:
                 columns[name] = column.spread(read_numbers(column), np.nan)
             else:
                 columns[name] = self._conformed(column, like)
-        frame = pd.DataFrame(columns, index=self.table.index, copy=False)
+        frame = pd.DataFrame(columns, index=self.table.index)
         if pooled := {name: self.pooled[name] for name in names if name in self.pooled}:
             frame.attrs[POOLED] = pooled
         return frame
@@ -132,7 +146,7 @@ def top_code(column: Column, numbers: np.ndarray) -> list[str]:
 
 def suspect_code(name: str, numbers: np.ndarray) -> list[str]:
     """A note, if a customary code for missing lies far outside all other values."""
-    coded = np.isin(numbers, _MISSING_CODES)
+    coded = (numbers[:, None] == _MISSING_CODES).any(axis=1)
     others = np.abs(numbers[~coded & ~np.isnan(numbers)])
     if not coded.any() or not others.size or np.abs(numbers[coded]).max() < 5 * others.max():
         return []

@@ -1,11 +1,12 @@
 """What was asked of a table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from survutil.data.options import Reading, as_list
-from survutil.data.reading.table import Wanted
+from survutil.data.reading.table import Wanted, named_like_a_patient
+from survutil.data.reading.words import Names, quote
 from survutil.errors import InputError
 
 
@@ -39,6 +40,10 @@ class Request:
             raise InputError("Set `event` to the column that says whether the event happened.")
         if options.repeated and not options.patient:
             raise InputError("`repeated` needs `id`, the column that identifies a patient.")
+        if binary and (options.entry or options.landmark is not None):
+            raise InputError(
+                "`entry` and `landmark` need follow-up, and this outcome is yes or no."
+            )
         if not binary:
             _check_follow_up(time, options)
         return cls(
@@ -65,7 +70,29 @@ class Request:
     @property
     def columns(self) -> list[str]:
         """Those whose values reach the cohort, but for any that mark a competing event."""
-        return [*self.follow_up, self.event, *self.predictors, *self.extra]
+        entry = filter(None, [self.reading.entry])
+        return [*self.follow_up, *entry, self.event, *self.predictors, *self.extra]
+
+    @property
+    def intervals(self) -> bool:
+        """Whether a patient's rows are intervals of one follow-up."""
+        return bool(self.reading.entry and self.reading.patient and not self.reading.repeated)
+
+    def expanded(self, header: Names, marks: Sequence[str]) -> Self:
+        """With each pattern replaced by the columns that it fits and that play no other part."""
+        names = [*self.columns, *marks, *filter(None, [self.reading.patient])]
+        taken = {header.position(name) for name in names if not header.is_pattern(name)}
+        predictors = []
+        for name in self.predictors:
+            if not header.is_pattern(name):
+                predictors.append(name)
+                continue
+            fitting = [at for at in header.matching(name) if not named_like_a_patient(header[at])]
+            if not fitting:
+                raise InputError(f"No column that could be a predictor fits {quote(name)}.")
+            predictors += [header[at] for at in fitting if at not in taken]
+            taken.update(fitting)
+        return replace(self, predictors=predictors)
 
     @property
     def wanted(self) -> Wanted:

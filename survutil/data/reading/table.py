@@ -76,7 +76,7 @@ class TextTable:
 
 @dataclass(frozen=True)
 class Wanted:
-    """The columns to read. With none required, all are read.
+    """The columns to read. With none required, all are read. A required name may be a pattern.
 
     Attributes:
         optional: columns to read if they are there.
@@ -92,11 +92,15 @@ class Wanted:
     def among(self, names: Sequence[str]) -> list[int]:
         limits.check_columns(len(names))
         header = Names(names)
-        found = {header.position(name) for name in self.required}
-        if self.every_column or not found:
+        found = {at for name in self.required for at in _meant(name, header)}
+        if self.every_column or not self.required:
             return [at for at, name in enumerate(header) if tidy(name)]
         found.update(possible_identifiers(header) if self.identifiers else ())
         return sorted(found.union(*map(header.positions, self.optional)))
+
+
+def _meant(name: str, header: Names) -> list[int]:
+    return header.matching(name) if header.is_pattern(name) else [header.position(name)]
 
 
 def named_like_a_patient(name: str) -> bool:

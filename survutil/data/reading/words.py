@@ -1,5 +1,6 @@
 """When two pieces of text mean the same, and how messages and notes quote them."""
 
+import fnmatch
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -66,9 +67,9 @@ class Names(tuple[str, ...]):
 
     def positions(self, name: str) -> list[int]:
         """Those spelt exactly so, or else in any case or spacing."""
-        if not name_key(name):
+        if not (spelt := tidy(name)):
             return []
-        return self._exact.get(tidy(name)) or self._loose.get(name_key(name), [])
+        return self._exact.get(spelt) or self._loose.get(name_key(name), [])
 
     def position(self, name: str) -> int:
         """The one column that a name means."""
@@ -83,6 +84,16 @@ class Names(tuple[str, ...]):
             columns = listing([quote(cell) for cell in names.values()], 30)
             raise InputError(f"There is no column {quote(name)}.{guess} The columns are {columns}.")
         return found[0]
+
+    def is_pattern(self, name: str) -> bool:
+        """Whether the name has a `*` that stands for any text, and is not simply a column's."""
+        return "*" in name and not self.positions(name)
+
+    def matching(self, pattern: str) -> list[int]:
+        """The columns that a pattern fits, in any case or spacing."""
+        escaped = re.sub(r"[?[]", r"[\g<0>]", name_key(pattern))
+        keys = fnmatch.filter(filter(None, self._loose), escaped)
+        return sorted(at for key in keys for at in self._loose[key])
 
     @cached_property
     def _exact(self) -> dict[str, list[int]]:
