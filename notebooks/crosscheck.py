@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -36,6 +36,7 @@ import sklearn.metrics
 import sksurv.ensemble
 import sksurv.metrics
 from scipy.special import expit, logit
+from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.tree import SurvivalTree
@@ -482,7 +483,8 @@ report(
 
 # %%
 upper = intervals.over_folds(np.array([1.0, 2, 3]), test_to_train=0.5).high
-by_variance = selection.pca_weights(pd.DataFrame({"a": [2.0, 2, -2, -2], "b": [1.0, -1, 1, -1]}))
+two_columns = pd.DataFrame({"a": [2.0, 2, -2, -2], "b": [1.0, -1, 1, -1]})
+by_variance = selection.loading_weights(PCA().fit(two_columns))
 votes = pd.DataFrame({"a": [1, 2, 3, 4], "b": [1, 3, 2, 4]})
 by_skill = ensemble.vote_weights(votes, case=np.array([0, 0, 1, 1]))
 needed = riley(lung.y, parameters=25, horizon=365, r_squared=0.051).shrinkage

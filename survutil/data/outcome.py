@@ -26,11 +26,11 @@ def outcome(time: ArrayLike, event: ArrayLike, competing: ArrayLike = False) -> 
 
 def as_outcome(y: np.ndarray) -> np.ndarray:
     """Our array, from ours or from scikit-survival's: an event flag and a time, by any names."""
-    dtype = getattr(y, "dtype", None)
-    if dtype == DTYPE:
+    y = np.asarray(y)
+    if y.dtype == DTYPE:
         return y
-    names = getattr(dtype, "names", None) or ()
-    if len(names) != 2 or y.dtype[0] != np.dtype(bool):
+    names = list(y.dtype.names or ())
+    if len(names) != 2 or y[names[0]].dtype != bool:
         raise ValueError(
             "y must be a structured array of an event flag and a time, as made by "
             "`survutil.outcome` or `sksurv.util.Surv`."

@@ -71,11 +71,3 @@ def prediction_range(repeats: np.ndarray) -> tuple[float, float]:
         return float(ordered[rank - 1]), float(ordered[-rank])
     margin = stdtrit(n - 1, 0.995) * repeats.std(ddof=1) * np.sqrt(1 + 1 / n)
     return float(repeats.mean() - margin), float(repeats.mean() + margin)
-
-
-def wilson(count: int, total: int) -> Estimate:
-    """A proportion, with Wilson's score interval."""
-    share, pull = count / total, Z95**2 / total
-    centre = (share + pull / 2) / (1 + pull)
-    margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return Estimate(share, float(centre - margin), float(centre + margin))

@@ -73,21 +73,11 @@ def auc_over_time(y: np.ndarray, risk: np.ndarray, times: Sequence[float] | np.n
     return AucCurve(by_time, float(np.nansum(by_time * weight) / (weight.sum() or np.nan)))
 
 
-class PrecisionRecall(NamedTuple):
-    precision: np.ndarray
-    recall: np.ndarray
-
-
-def precision_recall(status: Status, risk: np.ndarray) -> PrecisionRecall:
-    """Both at each distinct score, from the highest down."""
-    rank = dense_ranks(-risk)
-    found, flagged = (np.bincount(rank, status.weight * who).cumsum() for who in (status.case, 1))
-    return PrecisionRecall(found / np.maximum(flagged, 1e-300), found / (found[-1] or np.nan))
-
-
 def average_precision(status: Status, risk: np.ndarray) -> float:
     """The area under the precision-recall curve, summed by steps of recall."""
-    precision, recall = precision_recall(status, risk)
+    rank = dense_ranks(-risk)
+    found, flagged = (np.bincount(rank, status.weight * who).cumsum() for who in (status.case, 1))
+    precision, recall = found / np.maximum(flagged, 1e-300), found / (found[-1] or np.nan)
     return float(np.diff(recall, prepend=0) @ precision)
 
 

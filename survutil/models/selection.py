@@ -23,11 +23,6 @@ def loading_weights(pca: PCA) -> pd.Series:
     return scaled.sort_values(ascending=False)
 
 
-def pca_weights(numbers: pd.DataFrame) -> pd.Series:
-    """`loading_weights` of a table of numbers, in the units that they come in."""
-    return loading_weights(PCA().fit(numbers))
-
-
 class Wrapped(NamedTuple):
     """The chosen features, and the best error so far after each draw."""
 
