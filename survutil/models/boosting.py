@@ -1,31 +1,36 @@
 """Gradient boosting of the Cox partial likelihood.
 
-Both learners give the predictions of their scikit-survival namesakes. They are faster because
-the gradient takes one pass over the rows, where scikit-survival visits every pair.
+Both learners follow their scikit-survival namesakes. They are faster because the gradient takes
+one pass over the rows, where scikit-survival visits every pair, and the trees search binned values.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from numbers import Integral, Real
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn import config_context
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.utils import check_scalar
 
 from survutil.models.encoding import Encoder
 from survutil.models.hazard import HazardModel, LinearPath
 from survutil.models.likelihood import RiskSets
 from survutil.models.splits import event_split
+from survutil.models.trees.binning import bin_rows, event_steps
+from survutil.models.trees.growing import Trees, boosted_trees, checked_rules
+from survutil.models.trees.walking import add_values
 
 
 class TreeSum(NamedTuple):
-    trees: list[DecisionTreeRegressor]
-    learning_rate: float
+    parts: list[Trees]
+
+    @property
+    def rounds(self) -> int:
+        return sum(len(part.roots) for part in self.parts)
 
     def predict(self, Z: np.ndarray) -> np.ndarray:
-        Z = np.ascontiguousarray(Z, np.float32)
-        steps = (self.learning_rate * tree.tree_.predict(Z).ravel() for tree in self.trees)
-        return sum(steps, np.zeros(len(Z)))
+        Z = np.ascontiguousarray(Z, float)
+        return sum((add_values(part, Z) for part in self.parts), np.zeros(len(Z)))
 
 
 class Boosting(HazardModel):
@@ -34,7 +39,6 @@ class Boosting(HazardModel):
     The settings of the trees mean what they do in scikit-survival. The methods are `Cox`'s.
 
     Args:
-        max_rows: grow each tree on a fresh sample of at most this many rows.
         patience: hold out a fifth of the rows, and stop after this many rounds with no gain
             in their likelihood. `n_estimators` is then a ceiling.
 
@@ -46,11 +50,10 @@ class Boosting(HazardModel):
         self,
         n_estimators: int = 100,
         learning_rate: float = 0.1,
-        max_depth: int = 3,
+        max_depth: int | None = 3,
         min_samples_leaf: int = 1,
         min_samples_split: int = 2,
-        max_features: int | float | None = None,
-        max_rows: int | None = None,
+        max_features: int | float | str | None = None,
         patience: int | None = None,
         encoder: Encoder | None = None,
         random_state: int | None = 0,
@@ -61,50 +64,39 @@ class Boosting(HazardModel):
         self.min_samples_leaf = min_samples_leaf
         self.min_samples_split = min_samples_split
         self.max_features = max_features
-        self.max_rows = max_rows
         self.patience = patience
         self.encoder = encoder
         self.random_state = random_state
 
     def _learn(self, Z: np.ndarray, y: np.ndarray, strata: np.ndarray) -> TreeSum:
-        Z = np.ascontiguousarray(Z, np.float32)
-        with config_context(skip_parameter_validation=True):
-            if self.patience is None:
-                return TreeSum(list(self._grow(Z, y)), self.learning_rate)
-            return TreeSum(self._grow_while_gaining(Z, y, self.patience), self.learning_rate)
-
-    def _step(self, tree: DecisionTreeRegressor, Z: np.ndarray) -> np.ndarray:
-        return self.learning_rate * tree.tree_.predict(Z).ravel()
-
-    def _grow(self, Z: np.ndarray, y: np.ndarray) -> Iterator[DecisionTreeRegressor]:
-        state, sets, score = np.random.RandomState(self._seed()), RiskSets(y), np.zeros(len(y))
-        limit = self.max_rows or len(y)
-        for _ in range(self.n_estimators):
-            rows = state.randint(len(y), size=limit) if limit < len(y) else slice(None)
-            tree = DecisionTreeRegressor(
-                max_depth=self.max_depth,
-                min_samples_leaf=self.min_samples_leaf,
-                min_samples_split=self.min_samples_split,
-                max_features=self.max_features,
-                random_state=state,
-            )
-            tree.fit(Z[rows], sets.gradient(score)[1][rows], check_input=False)
-            score += self._step(tree, Z)
-            yield tree
-
-    def _grow_while_gaining(
-        self, Z: np.ndarray, y: np.ndarray, patience: int
-    ) -> list[DecisionTreeRegressor]:
+        check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
+        if self.patience is None:
+            return TreeSum([self._booster(Z, y)(self.n_estimators)])
+        patience = check_scalar(self.patience, "patience", Integral, min_val=1)
         train, test = event_split(y["event"], 0.8, self._seed(), self.groups_)
-        held_out, sets, score = Z[test], RiskSets(y[test]), np.zeros(len(test))
-        trees, gains = [], []
-        for tree in self._grow(Z[train], y[train]):
-            score += self._step(tree, held_out)
-            trees.append(tree)
-            gains.append(sets.evaluate(score).value)
-            if len(gains) - np.argmax(gains) > patience:
-                break
-        return trees[: np.argmax(gains) + 1]
+        boost, held_out = self._booster(Z[train], y[train]), Z[test]
+        sets, score = RiskSets(y[test]), np.zeros(len(test))
+        rounds: list[Trees] = []
+        best, highest = 0, -np.inf
+        while more := min(best + patience, self.n_estimators) - len(rounds):
+            for tree in boost(more).each():
+                rounds.append(tree)
+                score += add_values(tree, held_out)
+                if (likelihood := sets.evaluate(score).value) > highest:
+                    best, highest = len(rounds), likelihood
+        return TreeSum(rounds[:best])
+
+    def _booster(self, Z: np.ndarray, y: np.ndarray) -> Callable[[int], Trees]:
+        """A function that grows so many more trees each time that it is called."""
+        sizes = self.min_samples_leaf, self.min_samples_split, self.max_depth
+        rate = check_scalar(
+            self.learning_rate, "learning_rate", Real, min_val=0, include_boundaries="neither"
+        )
+        rules = checked_rules(Z.shape[1], self.max_features, *sizes)
+        rules = rules._replace(learning_rate=float(rate))
+        data, relative_hazard = bin_rows(Z, event_steps(y), y["event"]), np.ones(len(y))
+        rng = np.random.default_rng(self._seed())
+        return lambda count: boosted_trees(data, count, relative_hazard, rules, rng)
 
 
 class ComponentwiseBoosting(HazardModel):

@@ -1,55 +1,47 @@
-"""scikit-survival's random survival forest, made fast and small by binning times and values."""
+"""A random survival forest, for one cause or with competing events."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from numbers import Integral
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
-from sksurv.ensemble import RandomSurvivalForest
+from sklearn.utils import check_scalar
 
-from survutil.data.outcome import outcome, single_cause
 from survutil.models.base import SurvivalModel
-from survutil.models.concordance import harrell_c
+from survutil.models.concordance import dense_ranks, harrell_c
 from survutil.models.encoding import Encoder
+from survutil.models.trees.binning import Binned, bin_rows, event_steps
+from survutil.models.trees.growing import Trees, checked_rules, log_rank_trees
+from survutil.models.trees.incidence import Rises, follow_up, leaf_rises
+from survutil.models.trees.walking import add_up, add_values, out_of_bag
 
-BINS = 64
-MOST_VALUES = 100
-
-
-def bin_times(y: np.ndarray, bins: int) -> np.ndarray:
-    """Move events up to the next of `bins` quantiles, and censored times to the nearest."""
-    shares = np.arange(1, bins + 1) / bins
-    edges = np.union1d(0, np.quantile(y["time"][y["event"]], shares, method="inverted_cdf"))
-    steps = np.where(y["event"], edges.searchsorted(y["time"]), _nearest(edges, y["time"]))
-    return outcome(edges[steps], y["event"])
+TIME_BINS = 64
+ROWS_TIMES_TREES = 2**20
 
 
-def coarsen(column: np.ndarray) -> np.ndarray:
-    """Round a column of more than `MOST_VALUES` distinct values to the nearest of that many.
+class Grove(NamedTuple):
+    """Some of a forest's trees. Growing and reading a few at a time bounds the memory needed."""
 
-    scikit-survival passes over a node's rows once for each cut point, so this bounds its work.
-    The values kept are percentiles, in which no tied value counts for more than one percent.
-    """
-    values, counts = np.unique(column, return_counts=True)
-    if len(values) <= MOST_VALUES:
-        return column
-    shares = (np.arange(MOST_VALUES) + 0.5) / MOST_VALUES
-    weights = np.minimum(counts, len(column) // MOST_VALUES + 1)
-    kept = np.unique(np.quantile(values, shares, weights=weights, method="inverted_cdf"))
-    return kept[_nearest(kept, column)]
+    trees: Trees
+    rises: Rises
 
 
 class Forest(SurvivalModel):
-    """A random survival forest. `predict` gives the cumulative hazard summed over event times.
+    """Log-rank trees, each grown on a bootstrap sample of the patients.
 
-    It has no model of competing events: where there are any it only ranks, and
-    `predict_incidence` returns None.
+    The settings of the trees mean what they do in scikit-survival, and `predict` gives the
+    cumulative hazard summed over the event times, as it does there.
+
+    With competing events, patients who had one stay in the risk sets that choose the splits, so
+    that the trees separate cumulative incidence. Each leaf gives its Aalen-Johansen estimate,
+    and `predict` sums that over the event times.
 
     Args:
-        max_rows: grow each tree on at most this many rows.
-        grid: values of `min_samples_leaf`, `min_samples_split`, `max_features` or
+        max_rows: draw at most about this many rows for each tree.
+        grid: values of `min_samples_leaf`, `min_samples_split`, `max_features`, `max_depth` or
             `n_estimators` to choose among, by out-of-bag concordance (see `search_`).
 
     >>> su.Forest(n_estimators=10).fit(rossi.X, rossi.y).predict_incidence(rossi.X, [26, 39]).shape
@@ -61,7 +53,8 @@ class Forest(SurvivalModel):
         n_estimators: int = 100,
         min_samples_leaf: int = 15,
         min_samples_split: int = 2,
-        max_features: int | str = "sqrt",
+        max_features: int | float | str | None = "sqrt",
+        max_depth: int | None = None,
         max_rows: int | None = None,
         grid: Mapping[str, Sequence[Any]] | None = None,
         encoder: Encoder | None = None,
@@ -71,73 +64,85 @@ class Forest(SurvivalModel):
         self.min_samples_leaf = min_samples_leaf
         self.min_samples_split = min_samples_split
         self.max_features = max_features
+        self.max_depth = max_depth
         self.max_rows = max_rows
         self.grid = grid
         self.encoder = encoder
         self.random_state = random_state
 
     def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
-        self.encoder_ = clone(self.encoder or Encoder())
-        self.encoder_.fit(X)
-        self.ranks_only_ = bool(y["competing"].any())
-        Z = np.column_stack([coarsen(column) for column in self._encode(X).T])
-        binned = single_cause(bin_times(y, BINS))
-        if not self.grid:
-            self.forest_ = self._forest(len(y)).fit(Z, binned)
-            return
-        tried, best = [], -np.inf
-        for settings in ParameterGrid(self.grid):
-            forest = self._forest(len(y)).set_params(**settings).fit(Z, binned)
-            score = np.nan_to_num(_out_of_bag_c(forest, Z, y), nan=0.5)
-            tried.append({**settings, "c": score})
-            if score > best:
-                self.forest_, best = forest, score
-        self.search_ = pd.DataFrame(tried)
+        self.encoder_ = clone(self.encoder) if self.encoder else Encoder()
+        Z = self.encoder_.fit_transform(X)
+        self.event_times_ = np.unique(y["time"][y["event"]])
+        step = event_steps(y, TIME_BINS)
+        data = bin_rows(Z, np.where(y["competing"], step.max(), step), y["event"])
+        patient = data.order if self.groups_ is None else dense_ranks(self.groups_)[data.order]
+        y = y[data.order]
+        if self.grid:
+            self._search(self.grid, Z[data.order], y, data, patient)
+        else:
+            self.groves_ = [grove for grove, _ in self._grow(y, data, patient)]
 
     def _predict(self, X: pd.DataFrame) -> np.ndarray:
-        Z, forest = self._encode(X), self.forest_
-        return sum(_mortality(tree, Z) for tree in forest.estimators_) / forest.n_estimators
+        Z = self.encoder_.transform(X)
+        return self._mean(add_values(grove.trees, Z) for grove in self.groves_)
 
-    def _incidence(self, X: pd.DataFrame, times: Sequence[float]) -> np.ndarray | None:
-        """The chance of the event by each time, interpolated between the bins' edges."""
-        if self.ranks_only_:
-            return None
-        Z, forest = self._encode(X), self.forest_
-        edges = np.union1d(0, forest.unique_times_)
-        blend = np.array([np.interp(times, edges, unit) for unit in np.eye(len(edges))])
-        blend = blend[-len(forest.unique_times_) :]
-        risks = (
-            ((1 - tree.tree_.value[:, :, 1]) @ blend)[tree.tree_.apply(Z)]
-            for tree in forest.estimators_
+    def _incidence(self, X: pd.DataFrame, times: Sequence[float]) -> np.ndarray:
+        Z, steps = self.encoder_.transform(X), self.event_times_.searchsorted(times, side="right")
+        totals = (
+            add_up(trees, Z, rises.by_steps(steps, len(trees.nodes)))
+            for trees, rises in self.groves_
         )
-        return sum(risks) / forest.n_estimators
+        return np.minimum(self._mean(totals), 1)
 
-    def _encode(self, X: pd.DataFrame) -> np.ndarray:
-        return np.ascontiguousarray(self.encoder_.transform(X), np.float32)
+    def _mean(self, totals: Iterator[np.ndarray]) -> np.ndarray:
+        return np.divide(sum(totals), sum(len(grove.trees.roots) for grove in self.groves_))
 
-    def _forest(self, n: int) -> RandomSurvivalForest:
-        return RandomSurvivalForest(
-            n_estimators=self.n_estimators,
-            min_samples_leaf=self.min_samples_leaf,
-            min_samples_split=self.min_samples_split,
-            max_features=self.max_features,
-            max_samples=self.max_rows if self.max_rows and self.max_rows < n else None,
-            random_state=self._seed(),
-        )
+    def _search(
+        self,
+        grid: Mapping[str, Sequence[Any]],
+        Z: np.ndarray,
+        y: np.ndarray,
+        data: Binned,
+        patient: np.ndarray,
+    ) -> None:
+        tried, best = [], -np.inf
+        for settings in ParameterGrid(grid):
+            groves, total, votes = [], np.zeros(len(y)), np.zeros(len(y))
+            for grove, bags in clone(self).set_params(**settings)._grow(y, data, patient):
+                groves.append(grove)
+                total += out_of_bag(grove.trees, Z, bags).sum(axis=0)
+                votes += (bags == 0).sum(axis=0)
+            voted = votes > 0
+            score = harrell_c(y[voted], total[voted] / votes[voted]) if voted.any() else np.nan
+            tried.append({**settings, "c": np.nan_to_num(score, nan=0.5)})
+            if tried[-1]["c"] > best:
+                self.groves_, best = groves, tried[-1]["c"]
+        self.search_ = pd.DataFrame(tried)
+
+    def _grow(
+        self, y: np.ndarray, data: Binned, patient: np.ndarray
+    ) -> Iterator[tuple[Grove, np.ndarray]]:
+        """Each grove, with how often its trees drew each row. Rows are in the order of `data`."""
+        check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
+        sizes = self.min_samples_leaf, self.min_samples_split, self.max_depth
+        rules = checked_rules(len(data.codes), self.max_features, *sizes)
+        rng, step = np.random.default_rng(self._seed()), event_steps(y)
+        rows, at_once = follow_up(y, step), max(ROWS_TIMES_TREES // len(y), 1)
+        share = min((self.max_rows or len(y)) / len(y), 1)
+        for done in range(0, self.n_estimators, at_once):
+            bags = bootstrap_bags(patient, min(at_once, self.n_estimators - done), share, rng)
+            trees, reached = log_rank_trees(data, bags, rules, rng)
+            rises = leaf_rises(rows, bags, reached)
+            if y["competing"].any():
+                trees.nodes["value"] = rises.summed(step.max(), len(trees.nodes))
+            yield Grove(trees, rises), bags
 
 
-def _nearest(points: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return np.searchsorted((points[1:] + points[:-1]) / 2, values)
-
-
-def _mortality(tree: Any, Z: np.ndarray) -> np.ndarray:
-    return (tree.tree_.value[:, :, 0] @ tree.is_event_time_)[tree.tree_.apply(Z)]
-
-
-def _out_of_bag_c(forest: RandomSurvivalForest, Z: np.ndarray, y: np.ndarray) -> float:
-    total, votes = np.zeros(len(y)), np.zeros(len(y))
-    for tree, in_bag in zip(forest.estimators_, forest.estimators_samples_, strict=True):
-        left_out = np.bincount(in_bag, minlength=len(y)) == 0
-        total += left_out * _mortality(tree, Z)
-        votes += left_out
-    return harrell_c(y[votes > 0], total[votes > 0] / votes[votes > 0])
+def bootstrap_bags(
+    patient: np.ndarray, count: int, share: float, rng: np.random.Generator
+) -> np.ndarray:
+    """How often each row comes up in `count` samples of a `share` of the patients: (count, n)."""
+    patients = patient.max() + 1
+    draws = rng.integers(patients, size=(count, max(round(share * patients), 1)))
+    return np.array([np.bincount(each, minlength=patients)[patient] for each in draws], np.uint8)

@@ -6,14 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numba import njit
 
 from survutil.errors import InputError
 from survutil.models.base import Chooser
 from survutil.models.concordance import dense_ranks, harrell_c
 from survutil.models.cox import Cox
 from survutil.models.encoding import Encoder
-from survutil.models.hunting_trees import Trees, drop, grow, mean_error
 from survutil.models.splits import at_most, event_split
+from survutil.models.trees.binning import Binned, bin_rows, event_steps
+from survutil.models.trees.growing import Trees, log_rank_trees
+from survutil.models.trees.splitting import Rules
+from survutil.models.trees.walking import add_values, out_of_bag
 
 BAG_SHARE = 0.632
 BLOCK = 10
@@ -46,8 +50,13 @@ class Hunt(NamedTuple):
     rows: int
 
 
-def hunt(X: pd.DataFrame, y: np.ndarray, settings: Hunting, seed: int) -> Hunt:
-    """Hunt on the complete cases, or on a random `max_rows` of them."""
+def hunt(
+    X: pd.DataFrame, y: np.ndarray, settings: Hunting, seed: int, groups: np.ndarray | None = None
+) -> Hunt:
+    """Hunt on the complete cases, or on a random `max_rows` of them.
+
+    Rows with equal `groups` are one patient's, and are held out or left out of a tree together.
+    """
     rows = np.flatnonzero(X.notna().all(axis=1))
     rows = rows[at_most(len(rows), settings.max_rows, seed)]
     if y["event"][rows].sum() < settings.folds:
@@ -57,11 +66,11 @@ def hunt(X: pd.DataFrame, y: np.ndarray, settings: Hunting, seed: int) -> Hunt:
         )
     rows = rows[np.lexsort((y["event"][rows], -y["time"][rows]))]
     Z = Encoder(ordinal=True).fit_transform(X.iloc[rows])
-    x = np.array([dense_ranks(column) for column in Z.T], np.int32)
+    patient = np.arange(len(rows)) if groups is None else groups[rows]
     rng = np.random.default_rng(seed)
-    repeats = [_repeat(x, y[rows], settings, rng) for _ in range(settings.repeats)]
+    repeats = [_repeat(Z, y[rows], patient, settings, rng) for _ in range(settings.repeats)]
     kept, errors = zip(*repeats, strict=True)
-    counts = np.bincount(np.concatenate(kept), minlength=len(x))
+    counts = np.bincount(np.concatenate(kept), minlength=Z.shape[1])
     frequency = pd.Series(100 * counts / settings.repeats, X.columns)
     frequency = frequency.sort_values(ascending=False, kind="stable")
     sizes = np.array([len(each) for each in kept])
@@ -69,44 +78,76 @@ def hunt(X: pd.DataFrame, y: np.ndarray, settings: Hunting, seed: int) -> Hunt:
     return Hunt(selected, frequency, sizes, np.array(errors), len(rows))
 
 
-def event_steps(y: np.ndarray) -> np.ndarray:
-    """How many distinct event times lie at or before each row's time."""
-    return np.searchsorted(np.unique(y["time"][y["event"]]), y["time"], side="right")
-
-
 def _repeat(
-    x: np.ndarray, y: np.ndarray, settings: Hunting, rng: np.random.Generator
+    Z: np.ndarray, y: np.ndarray, patient: np.ndarray, settings: Hunting, rng: np.random.Generator
 ) -> tuple[np.ndarray, float]:
-    train, test = event_split(y["event"], 1 - 1 / settings.folds, int(rng.integers(2**32)))
-    step, event, bag = event_steps(y[train]), y["event"][train], round(BAG_SHARE * len(train))
+    seed = int(rng.integers(2**32))
+    train, test = event_split(y["event"], 1 - 1 / settings.folds, seed, patient)
+    step, event = event_steps(y[train]), y["event"][train]
 
-    def forest(part: np.ndarray, tries: int, node_size: int) -> Trees:
-        return grow(part, step, event, settings.trees, bag, tries, settings.cuts, node_size, rng)
+    def forest(part: np.ndarray, tries: int, node_size: int) -> tuple[Binned, Trees, np.ndarray]:
+        data = bin_rows(part, step, event)
+        bags = subsample_bags(dense_ranks(patient[train][data.order]), settings.trees, rng)
+        rules = Rules(tries, min_samples_split=2 * node_size, random_cuts=settings.cuts)
+        return data, log_rank_trees(data, bags, rules, rng)[0], bags
 
-    kept = np.unique(rng.integers(len(x), size=settings.drawn))
+    kept = np.unique(rng.integers(Z.shape[1], size=settings.drawn))
     if len(kept) > 1:
-        part = x[np.ix_(kept, train)]
-        trees = forest(part, max(round(len(kept) / 3), 1), settings.node_size)
-        kept = kept[_most_important(trees, part, step, event)]
-    trees = forest(x[np.ix_(kept, train)], int(np.ceil(np.sqrt(len(kept)))), REFIT_NODE_SIZE)
-    nothing = np.zeros((settings.trees, len(test)), bool)
-    risk = drop(trees, x[np.ix_(kept, test)], nothing, np.zeros(len(kept), bool), settings.trees)
-    return kept, 100 * (1 - harrell_c(y[test], risk[0]))
+        part = Z[np.ix_(train, kept)]
+        data, trees, bags = forest(part, max(round(len(kept) / 3), 1), settings.node_size)
+        kept = kept[_most_important(trees, bags, part[data.order], data)]
+    _, trees, _ = forest(Z[np.ix_(train, kept)], int(np.ceil(np.sqrt(len(kept)))), REFIT_NODE_SIZE)
+    return kept, 100 * (1 - harrell_c(y[test], add_values(trees, Z[np.ix_(test, kept)])))
 
 
-def _most_important(trees: Trees, x: np.ndarray, step: np.ndarray, event: np.ndarray) -> np.ndarray:
-    """Keep the top-ranked set for as long as its joint importance rises."""
+def subsample_bags(patient: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """The rows of the patients that each of `count` trees draws, without replacement."""
+    patients = patient.max() + 1
+    draws, last = rng.random((count, patients)), round(BAG_SHARE * patients) - 1
+    return (draws <= np.partition(draws, last)[:, [last]]).take(patient, axis=1)
+
+
+def _most_important(trees: Trees, bags: np.ndarray, Z: np.ndarray, data: Binned) -> np.ndarray:
+    """Keep the top-ranked set for as long as its joint importance rises.
+
+    A set's importance is the out-of-bag error when rows take the wrong branch at its variables.
+    """
+    columns, blocks = Z.shape[1], np.arange(0, len(bags), BLOCK)
+    votes = np.add.reduceat(~bags, blocks, dtype=float)
+    votes[votes == 0] = np.nan
 
     def error(variables: Sequence[int] | np.ndarray) -> float:
-        flipped = np.zeros(len(x), bool)
+        flipped = np.zeros(columns, bool)
         flipped[variables] = True
-        return mean_error(drop(trees, x, trees.in_bag, flipped, BLOCK), step, event)
+        mortality = np.add.reduceat(out_of_bag(trees, Z, bags, flipped), blocks) / votes
+        return mean_error(mortality, data.step, data.event)
 
-    ranked = np.argsort([-error([variable]) for variable in range(len(x))], kind="stable")
+    ranked = np.argsort([-error([variable]) for variable in range(columns)], kind="stable")
     size, worst = 1, error([])
-    while size < len(x) and (joint := error(ranked[: size + 1])) > worst:
+    while size < columns and (joint := error(ranked[: size + 1])) > worst:
         size, worst = size + 1, joint
     return ranked[:size]
+
+
+@njit(cache=True, error_model="numpy")
+def mean_error(mortality: np.ndarray, step: np.ndarray, event: np.ndarray) -> float:
+    """1 - Harrell's C for each block of trees, averaged. Rows are sorted as in `Binned`.
+
+    `mortality` (blocks, n) is NaN for a row that every tree of the block drew. Visiting every
+    pair beats sorting here, where the rows are few and the blocks many.
+    """
+    errors = np.empty(len(mortality))
+    for block in range(len(mortality)):
+        score, wrong, pairs, later = mortality[block], 0, 0, 0
+        for case in range(len(score)):
+            if not (case and event[case - 1] and step[case - 1] == step[case]):
+                later = case
+            if event[case] and not np.isnan(score[case]):
+                for other in range(later):
+                    wrong += (score[other] > score[case]) + (score[other] >= score[case])
+                    pairs += not np.isnan(score[other])
+        errors[block] = wrong / (2 * pairs)
+    return float(np.nanmean(errors))
 
 
 class HuntedCox(Chooser):
@@ -117,7 +158,7 @@ class HuntedCox(Chooser):
         self.random_state = random_state
 
     def select(self, X: pd.DataFrame, y: np.ndarray) -> list[str]:
-        return hunt(X, y, self.settings, self._seed()).selected
+        return hunt(X, y, self.settings, self._seed(), self.groups_).selected
 
     def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
         self.selected_ = self.select(X, y)

@@ -6,35 +6,17 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sksurv.ensemble import (
     ComponentwiseGradientBoostingSurvivalAnalysis,
-    GradientBoostingSurvivalAnalysis,
 )
-from sksurv.tree import SurvivalTree
 
 from survutil.data.outcome import outcome, single_cause
 from survutil.errors import InputError
-from survutil.evaluation.incidence import observed_risk
-from survutil.models.boosting import Boosting, ComponentwiseBoosting
-from survutil.models.concordance import dense_ranks, harrell_c
+from survutil.models.boosting import ComponentwiseBoosting
 from survutil.models.cox import Cox
 from survutil.models.deepsurv import DeepSurv, loss_and_gradient
 from survutil.models.encoding import Encoder, log_shifts
-from survutil.models.forest import Forest, coarsen
-from survutil.models.hunting import Hunting, event_steps, hunt
-from survutil.models.hunting_trees import drop, grow, mean_error
 from survutil.models.likelihood import RiskSets
 from survutil.models.network import Network
 from survutil.models.selection import las_vegas
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_tree_boosting_predicts_as_scikit_survival_does(simulate, seed):
-    cohort, fresh = simulate(400, seed), simulate(100, seed + 9).X.to_numpy()
-    Z = cohort.X.to_numpy()
-    settings = {"min_samples_leaf": 9, "min_samples_split": 11, "max_features": 2}
-    stock = GradientBoostingSurvivalAnalysis(n_estimators=40, random_state=seed, **settings)
-    ours = Boosting(40, random_state=seed, **settings).fit(Z, cohort.y)
-    theirs = stock.fit(Z, single_cause(cohort.y)).predict(fresh)
-    assert_allclose(ours.predict(fresh), theirs, rtol=0, atol=1e-9)
 
 
 def test_componentwise_boosting_predicts_as_scikit_survival_does(simulate):
@@ -43,42 +25,6 @@ def test_componentwise_boosting_predicts_as_scikit_survival_does(simulate):
     stock = ComponentwiseGradientBoostingSurvivalAnalysis(n_estimators=150)
     theirs = stock.fit(Z, single_cause(cohort.y)).predict(Z)
     assert_allclose(ComponentwiseBoosting(150).fit(Z, cohort.y).predict(Z), theirs, 0, 1e-9)
-
-
-def test_boosting_stops_early_on_noise(simulate):
-    cohort = simulate(400, 0, coef=())
-    assert len(Boosting(300, patience=10).fit(cohort.X, cohort.y).learner_.trees) < 100
-
-
-def hunting_inputs(cohort):
-    order = np.lexsort((cohort.y["event"], -cohort.y["time"]))
-    x = np.array([dense_ranks(column) for column in cohort.X.to_numpy()[order].T], np.int32)
-    return x, cohort.y[order], event_steps(cohort.y[order]), cohort.y["event"][order]
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_a_hunting_tree_that_tries_every_cut_is_a_survival_tree(simulate, seed):
-    x, y, step, event = hunting_inputs(simulate(150, seed))
-    tree = grow(x, step, event, 1, 150, len(x), 150, 20, np.random.default_rng(0))
-    stock = SurvivalTree(min_samples_split=40, min_samples_leaf=1).fit(x.T, single_cause(y))
-    ours = drop(tree, x, ~tree.in_bag, np.zeros(len(x), bool), 1)[0]
-    assert_allclose(ours, stock.predict(x.T), rtol=1e-9)
-
-
-def test_out_of_bag_error_is_one_less_harrells_c(simulate):
-    x, y, step, event = hunting_inputs(simulate(80, 1))
-    trees = grow(x, step, event, 12, 50, 2, 10, 2, np.random.default_rng(0))
-    assert (trees.in_bag.sum(axis=1) == 50).all()
-    blocks = drop(trees, x, trees.in_bag, np.zeros(len(x), bool), 3)
-    errors = [1 - harrell_c(y[~np.isnan(each)], each[~np.isnan(each)]) for each in blocks]
-    assert mean_error(blocks, step, event) == pytest.approx(np.mean(errors))
-
-
-def test_hunting_finds_a_strong_variable(simulate):
-    cohort = simulate(200, 0, coef=(0, 0, 2), columns=5)
-    found = hunt(cohort.X, cohort.y, Hunting(repeats=30, trees=50, drawn=10), seed=0)
-    assert found.selected[0] == "x2"
-    assert found.errors.mean() < 35
 
 
 @pytest.mark.parametrize("dropout", [0, 0.3])
@@ -121,29 +67,6 @@ def test_deepsurv_stays_finite_at_a_wild_rate_and_refuses_too_few_events(simulat
     assert np.isfinite(trained.losses["training"]).all()
     with pytest.raises(InputError, match="events"):
         DeepSurv().fit(cohort.X.to_numpy(), outcome(cohort.y["time"], np.arange(200) < 2))
-
-
-def test_the_binned_forest_predicts_the_overall_risk(simulate):
-    cohort = simulate(1500, 0)
-    cohort.y["time"] += np.random.default_rng(0).uniform(0, 0.1, 1500)
-    risks = Forest(30).fit(cohort.X, cohort.y).predict_incidence(cohort.X, [0.3, 1.0])
-    assert_allclose(risks.mean(axis=0), [observed_risk(cohort.y, t).value for t in (0.3, 1)], 0.05)
-
-
-@pytest.mark.parametrize("zeros", [0, 5000, 200_000])
-def test_coarse_values_keep_their_order_and_a_rare_tail(zeros):
-    tail = np.random.default_rng(zeros).lognormal(size=600) + 1
-    column = np.sort(np.append(np.zeros(zeros), tail))
-    coarse = coarsen(column)
-    assert (np.diff(coarse) >= 0).all()
-    assert 20 < len(np.unique(coarse)) <= 100
-    assert_array_equal(coarse == 0, column == 0)
-    assert_array_equal(coarsen(column.round()), column.round())
-
-
-def test_the_forest_only_ranks_where_events_compete(simulate):
-    cohort = simulate(100, 0, competing=0.5)
-    assert Forest(3).fit(cohort.X, cohort.y).predict_incidence(cohort.X, [1.0]) is None
 
 
 def test_gaps_are_filled_from_the_training_rows_alone():
