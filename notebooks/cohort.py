@@ -250,16 +250,15 @@ su.say(su.in_words(bends))
 # The {term}`C-index` is the share of pairs of patients that a model puts in the right order.
 
 # %%
-results["most_rows"] = most_rows = 10_000
-trees = {"min_samples_leaf": 15, "max_rows": most_rows}
+results["most_rows"] = most_rows = 30_000
 cox_for_refits = clone(cox).set_params(imputations=5)
 choices = {
     "cox": cox_for_refits,
     "cox_spline": clone(cox_for_refits).set_params(encoder__splines=True),
     "lasso": su.Lasso(encoder=encoder),
-    "forest": su.Forest(30 if quick else 150, **trees),
+    "forest": su.Forest(30 if quick else 150, min_samples_leaf=15, max_rows=most_rows),
     "boosting": su.Boosting(
-        60 if quick else 400, learning_rate=0.2, max_features=0.5, patience=20, **trees
+        60 if quick else 400, learning_rate=0.2, min_samples_leaf=15, max_features=0.5, patience=20
     ),
     "deepsurv": su.DeepSurv(members=3, encoder=su.Encoder(logs)),
 }
@@ -518,7 +517,7 @@ su.show_calculator(saved)
 # - **Cox models** use Efron's ties. A spline is a restricted cubic with up to four knots, placed on the training rows. A column with zeros among the development patients enters a logarithm as log(1 + x).
 # - **Gaps.** A patient who is being scored has each gap predicted from their other predictors, never from their outcome. So do the training rows of every model but Cox, which imputes them five times in each fold and resample.
 # - **The LASSO** chooses its penalty, and **boosting** and **DeepSurv** their stopping points, inside each training fold.
-# - **The forest** has leaves of at least 15 patients, puts time into 64 quantile bins, and trains on at most 100 distinct values of each number. No tree sees more than 10,000 rows.
+# - **Trees** have leaves of at least 15 patients, and cut each number between at most 128 bins. The forest chooses its splits on at most 64 bins of time, and draws at most about 30,000 rows for a tree.
 # - **Censoring** is assumed not to depend on the predictors when scores are weighted for it.
 
 # %% [markdown] tags=["summary"]

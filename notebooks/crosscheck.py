@@ -59,14 +59,13 @@ from survutil.evaluation.agreement import Agreement, Checks, Coverage, agree, co
 from survutil.evaluation.sample_size import riley
 from survutil.folders import find_book
 from survutil.models import (
-    concordance,
     effects,
     ensemble,
-    hunting,
-    hunting_trees,
     linear,
     selection,
 )
+from survutil.models.forest import bootstrap_bags
+from survutil.models.trees import binning, growing, splitting, walking
 from survutil.parallel import parallel_map, seeds
 
 results = su.Results("crosscheck", globals())
@@ -291,7 +290,8 @@ report(
 #
 # ### Learners
 #
-# Our boosting and our hunting trees exist only to be faster, or to add an option. They must give the stock library's answers, here on the lung-cancer data.
+# Our trees exist to be faster, and to add competing events and the options of variable hunting. Where they bin nothing and draw nothing of their own,
+# they must give the stock library's answers. So here, on the lung-cancer data, every node tries every column.
 
 
 # %%
@@ -302,7 +302,7 @@ def same_predictions(what: str, ours: np.ndarray, theirs: np.ndarray) -> Agreeme
 X, y = standardised, single_cause(complete.y)
 
 # %%
-settings = {"n_estimators": 60, "min_samples_leaf": 9, "min_samples_split": 11, "max_features": 2}
+settings = {"n_estimators": 60, "min_samples_leaf": 9, "min_samples_split": 11}
 trees = su.Boosting(**settings, random_state=seed).fit(X, y)
 stock = sksurv.ensemble.GradientBoostingSurvivalAnalysis(**settings, random_state=seed).fit(X, y)
 lines = su.ComponentwiseBoosting(n_estimators=200).fit(X, y)
@@ -316,25 +316,29 @@ report(
 )
 
 # %%
-forest = su.Forest(n_estimators=20, random_state=seed).fit(complete.X, complete.y)
-stock, encoded = forest.forest_, forest.encoder_.transform(complete.X)
-our_risk = forest.predict_incidence(complete.X, stock.unique_times_[[30]])[:, 0]
-their_risk = 1 - stock.predict_survival_function(encoded, return_array=True)[:, 30]
-ours, theirs = [forest.predict(complete.X), our_risk], [stock.predict(encoded), their_risk]
+by_month = su.outcome(np.ceil(y["time"] / 30), y["event"])
+forest = su.Forest(n_estimators=1, max_features=None, random_state=seed).fit(X, by_month)
+(drawn,) = bootstrap_bags(np.arange(len(y)), count=1, share=1, rng=np.random.default_rng(seed))
+stock = SurvivalTree(min_samples_leaf=forest.min_samples_leaf, random_state=seed)
+stock.fit(X, single_cause(by_month), sample_weight=drawn)
+in_bag = X[drawn > 0]
+ours = [forest.predict(in_bag), forest.predict_incidence(in_bag, [12])[:, 0]]
+theirs = [
+    stock.predict(in_bag),
+    [1 - curve(12) for curve in stock.predict_survival_function(in_bag)],
+]
 report(
-    "Each patient's score and risk from one forest, read out in two ways.",
-    forest=same_predictions("The forest's quick predictions", ours, theirs),
+    "Each patient's score and one-year risk from one bootstrap sample, with times in whole months.",
+    forest=same_predictions("A tree of the forest", ours, theirs),
 )
 
 # %%
-order = np.lexsort((y["event"], -y["time"]))
-ranks = np.array([concordance.dense_ranks(column) for column in X[order].T], np.int32)
-steps, generator = hunting.event_steps(y[order]), np.random.default_rng(seed)
-every_cut = {"count": 1, "bag": len(y), "tries": len(ranks), "cuts": len(y), "node_size": 20}
-tree = hunting_trees.grow(ranks, steps, y["event"][order], **every_cut, rng=generator)
-ours = hunting_trees.drop(tree, ranks, ~tree.in_bag, flipped=np.zeros(len(ranks), bool), block=1)
-stock = SurvivalTree(min_samples_split=40, min_samples_leaf=1, random_state=seed)
-theirs = stock.fit(ranks.T, y[order]).predict(ranks.T)
+binned = binning.bin_rows(X, binning.event_steps(y), y["event"])
+every_cut = splitting.Rules(max_features=X.shape[1], min_samples_split=40, random_cuts=len(y))
+every_row, generator = np.ones((1, len(y))), np.random.default_rng(seed)
+tree, _ = growing.log_rank_trees(binned, every_row, every_cut, generator)
+stock = SurvivalTree(min_samples_split=40, min_samples_leaf=1, random_state=seed).fit(X, y)
+ours, theirs = walking.add_values(tree, X), stock.predict(X)
 report(
     "Each patient's score from one tree.",
     hunting_tree=same_predictions("A hunting tree, trying every cut", ours, theirs),

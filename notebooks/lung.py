@@ -182,7 +182,8 @@ grid = {
     "max_features": [1, 2, 3][: len(encoder.terms_)],
     "min_samples_leaf": [3, 10, 25],
 }
-forest = su.Forest(grid=grid, max_rows=1000, random_state=seed).fit(training.X, training.y)
+forest = su.Forest(grid=grid, max_rows=10_000, random_state=seed)
+forest.fit(training.X, training.y, training.groups)
 tried, forest_c = forest.search_, forest.score(test.X, test.y)
 winner = tried.loc[tried["c"].idxmax()]
 results["forest"] = {**winner, "worst": tried["c"].min(), "test_c": forest_c}
@@ -229,7 +230,7 @@ su.say(
 
 # %%
 hunting = Hunting(repeats=hunt_repeats, trees=hunt_trees, drawn=hunt_variables)
-our_hunt = hunt(training.X, training.y, hunting, seed)
+our_hunt = hunt(training.X, training.y, hunting, seed, training.groups)
 chosen = our_hunt.selected
 
 
@@ -554,7 +555,7 @@ su.say("These variables were chosen on some of the same rows, so the p-values ar
 # %%
 def hunt_on_split(draw: int) -> Hunt:
     training, _ = su.split(cohort, train_fraction, draw)
-    return hunt(training.X, training.y, hunting, draw)
+    return hunt(training.X, training.y, hunting, draw, training.groups)
 
 
 def hunt_on_shuffled(draw: int) -> Hunt:
@@ -677,7 +678,7 @@ models = {
     "hunted": HuntedCox(hunting),
     "blind": BlindCox(hunting),
     "lasso": su.Lasso(),
-    "forest": su.Forest(grid={"min_samples_leaf": [5, 15, 30]}, max_rows=1000),
+    "forest": su.Forest(grid={"min_samples_leaf": [5, 15, 30]}, max_rows=10_000),
     "survival_svm": su.RankingSVM(),
 }
 scores = su.cross_validate(models, cohort, times, folds=folds, repeats=repeats, seed=seed)
@@ -771,7 +772,7 @@ su.show_calculator(saved)
 #
 # - **The split** is unstratified, with `train_fraction` of the rows in training.
 # - **Gaps.** Means for the heat map; complete rows for hunting and for the paper's Cox tables; five imputations in each training fold for Cox; otherwise a linear prediction from the other predictors.
-# - **The forest.** Our own grid. Times are put into 64 quantile bins, a number keeps at most 100 distinct values, and a tree sees at most 1,000 rows.
+# - **The forest.** Our own grid. Splits are chosen on at most 128 bins of each number and 64 of time, and a tree draws at most about 10,000 rows.
 # - **Hunting.** Categories enter as codes, and a hunt sees at most 300 rows.
 # - **The LASSO.** Five-fold cross-validated partial likelihood chooses the penalty.
 # - **Risk groups and ROC.** A cut at the training median, judged on held-back rows, at horizons that the follow-up supports.
@@ -833,7 +834,7 @@ def hunt_figures(found: Hunt) -> dict[str, float]:
     return dict(figures.add_prefix("hunt."))
 
 
-whole_hunt = hunt(cohort.X, cohort.y, hunting, seed)
+whole_hunt = hunt(cohort.X, cohort.y, hunting, seed, cohort.groups)
 claim_each(
     hunt_figures(our_hunt), [hunt_figures(run) for run in real_hunts], hunt_figures(whole_hunt)
 )

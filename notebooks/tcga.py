@@ -274,8 +274,8 @@ def published_models(patients: su.Cohort) -> dict:
     encoder, features = numbering(patients), min(2, len(patients.predictors))
     return {
         "cox": su.Cox(encoder=encoder, imputations=0),
-        "rsf": su.Forest(**FOREST, max_rows=10_000, encoder=encoder),
-        "gbm": su.Boosting(**BOOSTING, max_features=features, max_rows=10_000, encoder=encoder),
+        "rsf": su.Forest(**FOREST, encoder=encoder),
+        "gbm": su.Boosting(**BOOSTING, max_features=features, encoder=encoder),
         "cwgb": su.ComponentwiseBoosting(ROUNDS, encoder=encoder),
     }
 
@@ -341,7 +341,7 @@ gaps = table["The library's"] - table["Ours"]
 results["audit.binning"] = gaps["rsf"]
 su.show(table.rename(model_name).rename_axis("Model"), caption="Harrell's C on the test rows.")
 su.say(
-    f"Our forests bin times and many-valued numbers, for speed. On the exact data the forest's test C changes by {number(gaps['rsf'], 3)}.",
+    f"Our trees bin many-valued numbers and make their own random draws, and the forest bins time as well. With the library's forest the test C changes by {number(gaps['rsf'], 3)}.",
     f"For the other three models the largest gap is {number(gaps.drop('rsf').abs().max(), 3)}.",
 )
 
@@ -867,7 +867,7 @@ challengers = {
     "cox_levels": su.Cox(imputations=5),
     "cox_spline": su.Cox(encoder=su.Encoder(splines=True), imputations=5),
     "gbm_tuned": su.Boosting(
-        400, learning_rate=0.3, min_samples_leaf=20, max_features=0.3, max_rows=10_000, patience=30
+        400, learning_rate=0.3, min_samples_leaf=20, max_features=0.3, patience=30
     ),
 }
 models = published_models(baseline) | challengers
@@ -1057,7 +1057,7 @@ if losses:
 # - **The split** is unstratified, with `train_fraction` of the rows in training.
 # - **The search.** Optuna's tree-structured Parzen estimator. The ranges for the number of trees are ours: 5 to 50 for the forest, 10 to 200 for boosting, and 10 to 500 componentwise rounds.
 # - **Boosting.** scikit-survival's algorithms and defaults: a learning rate of 0.1 and trees of depth 3. The paper describes componentwise boosting with stability selection, but tunes only the rounds, so we use the plain kind.
-# - **Trees.** The forest puts time into 64 quantile bins, and trains on at most 100 distinct values of each number. No tree sees more than 10,000 rows.
+# - **Trees.** Each number is cut between at most 128 bins, and the forest chooses its splits on at most 64 bins of time.
 # - **Encoding.** A category with two levels gets one indicator, and in the paper's four models gaps take the training median or commonest level. Our own models fill them from the other predictors.
 # - **The mean AUC** is taken at 19 quantiles of the event times, weighted by events.
 

@@ -80,4 +80,4 @@ def test_salford_as_it_is_saved(run):
     assert values["risk.observed.5"] == pytest.approx(0.553, abs=5e-4)
     assert values["risk.kaplan_meier.5"] == pytest.approx(0.666, abs=5e-4)
     assert values["risk.predicted.5"] == pytest.approx(0.553, abs=0.02)
-    assert values["cv.rank_only"] == ["Forest"]
+    assert values["cv.rank_only"] == []
