@@ -189,7 +189,7 @@ splines = [name for name in shapes if shapes[name] == "spline"]
 logs = log_shifts([name for name in shapes if shapes[name] == "log"], cohort.X)
 encoder = su.Encoder(logs, splines)
 cox = su.Cox(strata=strata_columns, encoder=encoder, random_state=seed)
-cox.fit(cohort.X, cohort.y, cohort.groups)
+cox = cox.fit(cohort.X, cohort.y, cohort.groups)
 
 # %%
 results["cox"] = ratios = su.hazard_ratios(cox, cohort, per=steps)

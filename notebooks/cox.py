@@ -195,10 +195,15 @@ heights = [risk_sets.evaluate(score + move * values).value for move in moves]
 axes = su.panel(f"Coefficient of {cohort.label(term)}", "Log partial likelihood")
 axes.plot(best + moves, heights)
 plots.dashed(axes, x=best)
+summit = "The fit is the top of the hill."
+if model.learner_.penalised_:
+    summit = (
+        "On these data the likelihood has no top, and Firth's penalty decides where the fit stops."
+    )
 su.show(
     axes,
-    caption="The log partial likelihood as one coefficient moves and the others stay put. The fit is the top of the hill.",
-    alt="A smooth hill with a dashed line at its peak.",
+    caption=f"The log partial likelihood as one coefficient moves and the others stay put. {summit}",
+    alt="A smooth curve with a dashed line at the fit.",
 )
 
 # %% [markdown]

@@ -103,7 +103,24 @@ def _hold_out(cohort: Cohort, name: str, chosen: Sequence[str] | None) -> tuple[
         raise InputError(f"`validate_by`: {name!r} ({rule}) leaves one side with no patients.")
     words = f"{cohort.label(name)} is {rule}"
     external = replace(cohort.take(held), notes=(f"They are the rows where {words}.",))
-    return cohort.exclude(held, f"Held out for validation, as {words}"), external
+    return _with_known_levels(
+        cohort.exclude(held, f"Held out for validation, as {words}"), external
+    )
+
+
+def _with_known_levels(development: Cohort, external: Cohort) -> tuple[Cohort, Cohort]:
+    """A level that only the held-out rows have is no part of the model: it becomes missing."""
+    for name in development.categorical:
+        known = development.X[name].cat.remove_unused_categories()
+        if len(known.cat.categories) < 2:
+            continue
+        held = external.X[name].cat.set_categories(known.cat.categories)
+        if held.count() < external.X[name].count():
+            note = f"A level of {external.label(name)} that only they have counts as missing."
+            external = replace(external, notes=(*external.notes, note))
+        development = development.with_column(name, known)
+        external = external.with_column(name, held)
+    return development, external
 
 
 def _centres(column: pd.Series, chosen: Sequence[str] | None) -> tuple[np.ndarray, str]:

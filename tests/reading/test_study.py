@@ -43,6 +43,13 @@ def test_rows_are_held_out_by_centre_or_date(study, design, held_out):
     assert development.exclusions[-1].removed == held_out
 
 
+def test_a_level_of_the_held_out_rows_alone_does_not_reach_the_model(study):
+    development, validation, _ = study(strata=["centre"], validate_by="centre", validate_on=["a"])
+    assert list(development.X["centre"].cat.categories) == ["B", "C", "D"]
+    assert validation.X["centre"].isna().all()
+    assert "counts as missing" in validation.notes[-1]
+
+
 def test_a_patient_is_never_on_both_sides(study):
     development, validation, _ = study(
         {"id": "patient", "repeated": "clustered"}, validate_by="centre"
