@@ -11,7 +11,7 @@ groups:
       - {id: counts.features, what: Laboratory features, printed: "25"}
       - {id: pca.creatinine, what: "PCA weight of creatinine (% of the top feature), which depends on its units", printed: "100", evidence: esrd-units}
 
-  - where: Section 3, from its own figures
+  - where: Sections 3.1 and 3.2
     evidence: esrd-data
     rule: arithmetic
     claims:
@@ -30,23 +30,48 @@ groups:
       - {id: rank.ensemble, what: Rank of the ensemble by mean accuracy, printed: "1", where: Table 2, evidence: esrd-table}
 
 conclusions:
-  - id: ensemble_beats_members
-    statement: The ensemble is better than any single learner
-    test: Gain in nested AUC, then in accuracy, over the member that looked best in training
-    condition: on survey data, not the hospital's
-    evidence: esrd-rivals
-    needs:
+  - id: predicts_dialysis
+    where: Section 3.2
+    statement: The ensemble is an effective predictor of dialysis
+    test: Nested AUC of the weighted vote, against a coin's
+    scale: score
+    above: 0.5
+    condition: &survey on survey data, not the hospital's
+    evidence: esrd-discrimination
+    needs: &real
       data: [paper, stand-in]
       event: null
       event_value: null
       predictors: null
       reading: {}
+  - id: ensemble_beats_members
+    where: Section 3.2, Table 2
+    statement: The ensemble is better than any single learner
+    test: Gain in nested cross-validation over the member that looked best in training
+    parts: [AUC, Accuracy]
+    condition: *survey
+    evidence: esrd-rivals
+    needs: *real
+  - id: ensemble_is_steadier
+    where: Sections 3.2 and 4
+    statement: Its accuracy varies less than the single learners'
+    test: How far a member's accuracy in a fold lies from its mean, averaged over the ten, less the same for the vote
+    condition: *survey
+    evidence: esrd-rivals
+    needs: *real
   - id: tells_when_to_start
+    where: Introduction and section 4
     statement: It shows when dialysis should start
     test: None is possible with a label of who is already on dialysis
     untestable: needs outcomes under earlier and later starts
     evidence: esrd-timing
-    needs: {}
+  - id: ensemble_beats_marker
+    own: true
+    statement: Do ten classifiers beat creatinine alone?
+    test: Gain in nested AUC over a logistic regression on creatinine
+    condition: *survey
+    evidence: esrd-rivals
+    needs: {<<: *real, marker: null}
 
 reports:
   flow: "Partly: totals, but not the rules"

@@ -10,8 +10,8 @@ groups:
       - {id: counts.spread, what: Metastatic or node-positive, printed: "118108"}
       - {id: counts.missing, what: "Missing PSA, Gleason score or T stage", printed: "79940"}
 
-  - where: Section 1.1, from its own figures
-    evidence: prostate-staging
+  - where: Section 1.1
+    evidence: prostate-data
     rule: arithmetic
     claims:
       - id: counts.cohort
@@ -51,16 +51,27 @@ groups:
 
 conclusions:
   - id: deepsurv_beats_cox
+    where: Abstract and section 3
     statement: DeepSurv predicts survival better than Cox in SEER
     test: Gain in cross-validated C, with the search inside each fold
     evidence: prostate-discrimination
     needs: *seer
   - id: deepsurv_beats_cox_elsewhere
-    statement: DeepSurv beats Cox in real men with prostate cancer
-    test: The same gain, for recurrence after prostatectomy
+    own: true
+    statement: Does DeepSurv beat Cox in other men with prostate cancer?
+    test: Gain in cross-validated C for recurrence after prostatectomy, with the search inside each fold
     condition: in a small cohort, with another endpoint
     evidence: prostate-real
-    needs: {}
+  - id: deepsurv_beats_cox_in_breast_cancer
+    own: true
+    statement: Does it beat Cox on its own benchmark, in breast cancer?
+    test: Gain in C on GBSG, after training and searching on Rotterdam
+    evidence: prostate-real
+  - id: deepsurv_beats_splines_in_breast_cancer
+    own: true
+    statement: Does it still win there when Cox's effects may bend too?
+    test: Gain in C on GBSG over Cox with splines
+    evidence: prostate-real
 
 reports:
   flow: "Yes"

@@ -30,8 +30,8 @@ groups:
     claims:
       - {id: km.floor.tumor_free, what: "Tumour free: where overall survival ends", printed: "0.55"}
       - {id: km.floor.tumor_free.pfi, what: "Tumour free: where the progression-free curve ends", printed: "0.72"}
-      - {id: km.day_2000.with_tumor, what: "With tumour: survival at day 2,000", printed: "0.1", relation: below}
-      - {id: km.day_2000.with_tumor.pfi, what: "With tumour: progression-free at day 2,000", printed: "0.1", relation: below}
+      - {id: km.floor.with_tumor, what: "With tumour: how low survival falls after day 2,000", printed: "0.1", relation: below}
+      - {id: km.floor.with_tumor.pfi, what: "With tumour: how low the progression-free curve falls after day 2,000", printed: "0.1", relation: below}
 
   - where: Figure 3
     evidence: tcga-curves
@@ -50,8 +50,8 @@ groups:
     needs: &split {<<: *cohort, train_fraction: 0.8}
     condition: *melanoma
     claims:
-      - {id: tuning.c.low, what: Lower end of the trees' held-out C in tuning, printed: "0.80"}
-      - {id: tuning.c.high, what: Its upper end, printed: "0.82"}
+      - {id: tuning.c.low, what: Lowest C among the trees' tuning trials, printed: "0.80"}
+      - {id: tuning.c.high, what: Highest C among those trials, printed: "0.82"}
       - {id: tuning.cwgb.level, what: Componentwise rounds until C is level, printed: "300", relation: below}
       - {id: tuning.cwgb.n_estimators, what: Best componentwise rounds, printed: "493"}
       - {id: tuning.gbm.min_samples_leaf, what: Best boosting leaf, printed: "9"}
@@ -82,8 +82,9 @@ groups:
     claims:
       - {id: auc.mean.cox, what: Mean AUC of Cox, printed: "0.84"}
       - {id: auc.lowest.cox, what: Lowest AUC of Cox, printed: "0.65"}
-      - {id: auc.mean.rsf, what: Mean AUC of the forest, printed: "0.90"}
-      - {id: auc.mean.gbm, what: Mean AUC of boosting, printed: "0.90"}
+      - {id: auc.reaches_mean.cox, what: Day on which Cox's AUC reaches its mean, printed: "1000"}
+      # Section 5 gives one AUC for the two, beside the forest's C.
+      - {id: auc.mean.trees, what: "Mean AUC of the forest, or of boosting", printed: "0.90"}
 
   - where: Section 4.2
     evidence: tcga-groups
@@ -98,31 +99,32 @@ groups:
       - {id: cut.gbm.2, what: Its second cut, printed: "29.33"}
       - {id: cut.gbm.3, what: Its third cut, printed: "43.54"}
 
-  - where: Table 2, from its own figures
-    evidence: tcga-counts
+  - where: Section 3, against Table 2
+    evidence: tcga-arithmetic
     rule: arithmetic
+    slip: the size of the cohort
     formula: a + b + c + d
     claims:
       - {id: total.rsf, what: The cohort as the sum of the forest's groups, printed: "5384", given: &rsf {a: "1459", b: "1458", c: "1167", d: "1750"}}
       - {id: total.gbm, what: The cohort as the sum of boosting's groups, printed: "5384", given: &gbm {a: "1461", b: "1458", c: "1165", d: "1750"}}
 
-  - where: Table 2, as a quarter of its total
-    evidence: tcga-counts
+  - where: Section 4.2 and Table 2
+    evidence: tcga-arithmetic
     rule: arithmetic
+    slip: the groups are not quarters
     formula: (a + b + c + d) / 4
-    condition: if no scores tie
     claims:
       - {id: size.rsf.1, what: "Forest: low-risk group", printed: "1459", given: *rsf}
       - {id: size.rsf.2, what: "Forest: medium-low group", printed: "1458", given: *rsf}
       - {id: size.rsf.3, what: "Forest: medium-high group", printed: "1167", given: *rsf}
       - {id: size.rsf.4, what: "Forest: high-risk group", printed: "1750", given: *rsf}
-      - {id: size.gbm.1, what: "Boosting: low-risk group", printed: "1461", given: *gbm}
+      - {id: size.gbm.1, what: "Boosting: low-risk group", printed: "1461", given: *gbm, condition: if no scores tie}
       - {id: size.gbm.2, what: "Boosting: medium-low group", printed: "1458", given: *gbm}
       - {id: size.gbm.3, what: "Boosting: medium-high group", printed: "1165", given: *gbm}
       - {id: size.gbm.4, what: "Boosting: high-risk group", printed: "1750", given: *gbm}
 
-  - where: Table 3, as its group less its men
-    evidence: tcga-counts
+  - where: Table 3, against Table 2
+    evidence: tcga-arithmetic
     rule: arithmetic
     formula: group - men
     claims:
@@ -141,40 +143,101 @@ groups:
       - {id: group.gbm.age, what: That group's mean age, printed: "64.7"}
 
 conclusions:
-  - id: trees_beat_cox
-    statement: The forest and boosting beat the paper's Cox model
-    test: Gain in cross-validated C of each, from what is known at diagnosis
-    evidence: tcga-discrimination
-    needs: &diagnosis
+  - id: men_fare_worse
+    where: Section 3, Figure 2
+    statement: Men fare worse than women
+    test: Crude hazard ratio of men against women
+    parts: [Death, Progression]
+    scale: ratio
+    evidence: tcga-sex-and-stage
+    needs: &real
       data: [paper, stand-in]
       time: null
       event: null
       event_value: null
       predictors: null
       reading: {}
-      after_baseline: null
       endpoint: OS
       cancer_types: null
+  - id: more_so_for_progression
+    where: Section 3, Figure 2
+    statement: The gap between the sexes is wider for progression than for death
+    test: Men's hazard ratio for progression over that for death, with a bootstrap of the patients
+    scale: ratio
+    evidence: tcga-sex-and-stage
+    needs: *real
+  - id: stage_orders_survival
+    where: Section 3, Figure 3
+    statement: The higher the stage, the lower the survival
+    test: Crude hazard ratio of each stage against the one below
+    parts: [II vs I, III vs II, IV vs III]
+    scale: ratio
+    evidence: tcga-sex-and-stage
+    needs: *real
+  - id: trees_beat_cox
+    where: Sections 4.1 and 5
+    statement: The forest and boosting beat the paper's other two models
+    test: Gain in test C over the audit's splits, with the paper's predictors, coding and settings
+    parts: [Forest vs Cox, Forest vs componentwise, Boosting vs Cox, Boosting vs componentwise]
+    condition: &leak with tumour status, which is recorded after follow-up
+    evidence: tcga-splits
+    needs: &status {<<: *real, data: [paper]}
+  - id: groups_differ
+    where: Sections 4.2 and 5
+    statement: Neighbouring risk groups differ in survival
+    test: Hazard ratio of each group against the one below, among test rows, averaged over the audit's splits
+    parts: &steps
+      - Forest, medium-low
+      - Forest, medium-high
+      - Forest, high
+      - Boosting, medium-low
+      - Boosting, medium-high
+      - Boosting, high
+    scale: ratio
+    condition: *leak
+    evidence: tcga-own-terms
+    needs: *status
+  - id: status_matters_most
+    where: Section 4.2, Table 3
+    statement: Of sex, age and tumour status, the status matters most
+    test: Test C of tumour status alone, less that of each other feature alone, over the audit's splits
+    parts: [Against age, Against sex]
+    condition: as an association, since it is recorded after follow-up
+    evidence: tcga-own-terms
+    needs: *status
+  - id: age_comes_next
+    where: Section 4.2, Table 3
+    statement: Of those three, age comes next
+    test: Test C of age alone, less that of sex alone, over the audit's splits
+    evidence: tcga-own-terms
+    needs: *real
+  - id: brain_tumours
+    where: Section 4.2
+    statement: Men's risk of a brain tumour rises with age
+    test: None is possible among people who all have cancer already
+    untestable: needs people who are followed from before any tumour
+    evidence: tcga-counts
+  - id: trees_beat_cox_at_diagnosis
+    own: true
+    statement: Do the trees still beat the paper's Cox model without tumour status?
+    test: Gain in cross-validated C, with the paper's coding and settings
+    parts: &trees [Forest, Boosting]
+    evidence: tcga-discrimination
+    needs: &diagnosis {<<: *real, after_baseline: null}
   - id: trees_beat_fair_cox
-    statement: Those tree ensembles are better than Cox regression as such
-    test: The same gains, over Cox as it is normally coded, with an indicator for each level
+    own: true
+    statement: Do trees beat Cox when both are given the same care?
+    test: Gain in cross-validated C, from what is known at diagnosis. Both get an indicator for each level, and the trees are retuned in each fold
+    parts: *trees
     evidence: tcga-discrimination
     needs: *diagnosis
-  - id: groups_differ
-    statement: Neighbouring risk groups differ in survival
-    test: Log hazard ratio of each of the forest's groups against the one below, held out, from what is known at diagnosis
+  - id: groups_differ_at_diagnosis
+    own: true
+    statement: Do neighbouring risk groups still differ without tumour status?
+    test: Hazard ratio of each group against the one below, among our split's test rows
+    parts: *steps
+    scale: ratio
     evidence: tcga-held-out-groups
-    needs: *diagnosis
-  - id: status_matters_most
-    statement: Tumour status matters most
-    test: None is free of leakage
-    untestable: it is recorded after follow-up
-    evidence: tcga-leak
-    needs: *diagnosis
-  - id: age_comes_next
-    statement: Age is the next most important predictor
-    test: Cross-validated C lost by dropping age, less that lost by dropping cancer type, then stage
-    evidence: tcga-shap
     needs: *diagnosis
 
 reports:
