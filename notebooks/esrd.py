@@ -64,6 +64,7 @@ import survutil as su
 from survutil import compared, listed, number, percent
 from survutil.datasets import analytes, clinic, esrd
 from survutil.evaluation.comparison import NULL, Evaluation, Prediction
+from survutil.evaluation.intervals import over_folds
 from survutil.evaluation.resampling import evaluate_splits, repeated_folds
 from survutil.models.ensemble import Ensemble, vote_weights
 from survutil.models.selection import las_vegas, loading_weights
@@ -495,6 +496,17 @@ su.say(
     f"Its accuracy is {compared(rivals['marker']['accuracy'])} that marker's, and {compared(rivals[NULL]['accuracy'])} that of always answering “{commoner}”.",
 )
 
+# %% tags=["paper-data"]
+by_fold = pd.DataFrame({name: nested.scores(name, "accuracy") for name in ["ensemble", *members]})
+strays = (by_fold - by_fold.mean()).abs()
+of_members, of_vote = strays[list(members)].mean(axis=1), strays["ensemble"]
+steadier = over_folds((of_members - of_vote).to_numpy(), nested.test_to_train)
+results.conclude("ensemble_is_steadier", steadier)
+su.say(
+    f"The paper also finds the vote steadier. From fold to fold, its accuracy lies {number(of_vote.mean(), 4)} from its mean,",
+    f"and the average member's {number(of_members.mean(), 4)}.",
+)
+
 # %% [markdown] tags=["paper-data"]
 # ### How sure is the paper's error rate?
 
@@ -681,6 +693,7 @@ su.show(attribution, caption=f"{origin}Shapley contributions to the weighted vot
 su.say(su.in_words(attribution))
 
 # %% [markdown]
+# (esrd-gaps)=
 # ## Our choices
 #
 # The paper leaves these open.
@@ -707,6 +720,8 @@ results.claim("auc.ensemble", published["auc"].value)
 results.claim("errors.ensemble", tested * (1 - published["accuracy"].value))
 results.claim("rank.ensemble", rank)
 results.conclude("ensemble_beats_members", *rivals["best_member"].values())
+results.conclude("predicts_dialysis", auc["ensemble"])
+results.conclude("ensemble_beats_marker", rivals["marker"]["auc"])
 
 # %% [markdown] tags=["summary"]
 # (esrd-verdict)=

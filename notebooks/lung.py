@@ -144,7 +144,7 @@ su.show(
 )
 
 # %% [markdown] tags=["paper-cohort"]
-# The paper does not say how it handled gaps. We chose means **because that gives its figures**, so those verdicts carry that condition.
+# The paper does not say how it handled gaps. We chose means **because that gives its figures**, so a verdict that depends on it says so.
 
 # %% tags=["paper-cohort"]
 pairwise, karnofsky = numbers.corr(), ("ph.karno", "pat.karno")
@@ -343,7 +343,13 @@ su.say(
 
 # %% [markdown] tags=["paper-cohort"]
 # These are the paper's Tables 3 and 4, for our split. Its own split is unpublished, so the [audit](#lung-splits) sets its figures among many.
-# Its hazard ratios, limits and p-values follow from its coefficients and statistics, and are checked as arithmetic.
+
+# %% [markdown] tags=["paper-data"]
+# (lung-arithmetic)=
+# ### Does the paper agree with itself?
+#
+# The paper's hazard ratios, limits and p-values should follow from its own coefficients and statistics. No patient enters these checks,
+# so their numbers are the paper's, and differ from those of our split above.
 
 # %% [markdown]
 # (lung-roc)=
@@ -623,6 +629,66 @@ su.say(
     f"The tuned forest above scores {number(forest_own_c, 3)} on its own rows and {number(forest_c, 3)} on new ones.",
 )
 
+# %% [markdown] tags=["paper-data"]
+# (lung-pair)=
+# ### What the paper concludes of its pair
+#
+# The paper says three things of its model with sex and ECOG. We test each on the paper's own patients and terms.
+# First, that these two variables matter most: we cross-validate Cox on them, and on the other five.
+
+# %% tags=["paper-cohort"]
+others = [name for name in cohort.predictors if name not in chosen]
+sides = {
+    side: su.Cox(encoder=su.Encoder(columns=names), imputations=5)
+    for side, names in {"pair": chosen, "others": others}.items()
+}
+contest = su.cross_validate(sides, cohort, times, folds=folds, repeats=repeats, seed=seed)
+results["pair.c"] = side_c = {side: contest.estimate(side, "harrell_c") for side in sides}
+results.conclude("key_variables", contest.difference("pair", "others", "harrell_c"))
+su.say(
+    f"Sex and ECOG score a C of {number(side_c['pair'], 3)}, and the other five {number(side_c['others'], 3)}."
+)
+
+# %% [markdown] tags=["paper-data"]
+# Second, that its high-risk group fares worse. On up to 200 splits, we cut the score at its training median and compare the two groups among the held-back patients.
+
+
+# %% tags=["paper-cohort"]
+def high_against_low(draw: int) -> float:
+    training, test = su.split(cohort, train_fraction, draw)
+    model, complete = fit_chosen(training)
+    high = model.predict(test.X) > np.median(model.predict(complete.X))
+    return su.Cox().fit(high[:, None].astype(float), test.y).coef_.iloc[0]
+
+
+log_ratios = np.array(parallel_map(high_against_low, split_seeds[:200]))
+group_ratio = intervals.over_folds(log_ratios, test.n / training.n).exp()
+results.conclude("groups_differ", group_ratio)
+su.say(f"The high-risk group's hazard is {number(group_ratio)} times the low-risk group's.")
+
+# %% [markdown] tags=["paper-data"]
+# Third, that the coefficients are stable, since their bootstrap means lie close to them. We repeat its bootstrap on the same splits, and measure the bias in standard errors.
+
+
+# %% tags=["paper-cohort"]
+def training_rows(draw: int) -> su.Cohort:
+    return su.split(cohort, train_fraction, draw)[0]
+
+
+def bootstrap_figures(patients: su.Cohort, draw: int) -> dict[str, float]:
+    found = bootstrap_summary(fit_chosen(patients)[0], draw)
+    return {f"bootstrap.{kind}.{term}": found.loc[term, kind] for kind in found for term in chosen}
+
+
+bootstrapped = parallel_map(lambda at: bootstrap_figures(training_rows(at), at), split_seeds[:200])
+by_split = pd.DataFrame(bootstrapped).abs()
+bias = [
+    intervals.middle(by_split[f"bootstrap.bias.{term}"] / by_split[f"bootstrap.se.{term}"])
+    for term in chosen
+]
+results.conclude("coefficients_are_stable", *bias)
+su.say(f"The bias is {number(bias[0])} standard errors for sex, and {number(bias[1])} for ECOG.")
+
 # %% [markdown]
 # ## Done properly
 #
@@ -639,6 +705,7 @@ results["size"] = size = su.sample_size(cohort, times[-1])
 su.say(su.in_words(size))
 
 # %% [markdown]
+# (lung-gaps)=
 # (lung-imputation)=
 # ### Every patient, every predictor
 #
@@ -788,11 +855,9 @@ su.show_calculator(saved)
 # %% tags=["paper-cohort"]
 def claim_each(ours: dict, repeats: list[dict], on_all_rows: dict) -> None:
     for name, value in ours.items():
-        results.claim(name, value, [each[name] for each in repeats], without=on_all_rows[name])
-
-
-def training_rows(draw: int) -> su.Cohort:
-    return su.split(cohort, train_fraction, draw)[0]
+        # A Shapley value's condition is its profile, which has no opposite.
+        otherwise = np.nan if name.startswith("shapley.") else on_all_rows[name]
+        results.claim(name, value, [each[name] for each in repeats], without=otherwise)
 
 
 pairs = {
@@ -839,18 +904,7 @@ claim_each(
     hunt_figures(our_hunt), [hunt_figures(run) for run in real_hunts], hunt_figures(whole_hunt)
 )
 results.claim("hunt.variables", len(cohort.predictors))
-
-
-# %% tags=["paper-cohort"]
-def bootstrap_figures(patients: su.Cohort, draw: int) -> dict[str, float]:
-    found = bootstrap_summary(fit_chosen(patients)[0], draw)
-    return {f"bootstrap.{kind}.{term}": found.loc[term, kind] for kind in found for term in chosen}
-
-
-repeated = parallel_map(
-    lambda draw: bootstrap_figures(training_rows(draw), draw), split_seeds[:200]
-)
-claim_each(bootstrap_figures(training, seed), repeated, bootstrap_figures(cohort, seed))
+claim_each(bootstrap_figures(training, seed), bootstrapped, bootstrap_figures(cohort, seed))
 
 
 # %% tags=["paper-cohort"]
@@ -870,8 +924,8 @@ readings = np.transpose(parallel_map(auc_readings, split_seeds))
 results.claim("roc.auc", areas[times[-1]], *readings, without=whole_auc)
 
 # %% tags=["paper-cohort"]
-results.conclude("ecog_matters", pooled_coef["ph.ecog"])
-results.conclude("women_live_longer", pooled_coef["sex"].negated())
+results.conclude("ecog_matters", pooled_coef["ph.ecog"].exp())
+results.conclude("women_live_longer", pooled_coef["sex"].exp())
 results.conclude("separates_risk", scores.estimate("hunted", "harrell_c"))
 results.conclude("hunting_selects", hunting_gain)
 

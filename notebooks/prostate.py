@@ -730,6 +730,7 @@ su.say(
 )
 
 # %% [markdown]
+# (prostate-gaps)=
 # ## Our choices
 #
 # The paper leaves these open.
@@ -752,6 +753,9 @@ for name in fitted:
             ours = on_test.estimate(name, metric, horizon)
             results.claim(f"{metric}.{name}.{horizon:g}", ours.value)
 results.conclude("deepsurv_beats_cox_elsewhere", prostate_gain)
+results.conclude("deepsurv_beats_cox_in_breast_cancer", breast_gain)
+results["gbsg.against_splines"] = lead = on_gbsg.difference("deepsurv", "cox_spline", "harrell_c")
+results.conclude("deepsurv_beats_splines_in_breast_cancer", lead)
 
 # %% [markdown] tags=["summary"]
 # (prostate-verdict)=

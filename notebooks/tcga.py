@@ -146,7 +146,7 @@ source = tcga_table("cdr" if cohort.source.kind == "paper" else "packaged")
 if "SKCM" in map(str.upper, leave_out) and not cancer_types:
     su.say(
         "We also leave out melanoma (SKCM), whose samples are mostly metastases.",
-        "We chose that because the curves then match the paper's, so the verdicts that rest on it say so.",
+        "We chose that because the curves then match the paper's, so a verdict that depends on it says so.",
     )
 if cohort.source.kind != "paper":
     su.say(
@@ -224,15 +224,30 @@ def surviving(patients: su.Cohort, column: str, level: str, day: float = np.inf)
 su.say(
     f"The tumour-free curve ends at {number(surviving(cohort, 'tumor_status', 'Tumour free'))},",
     f"where the paper reads {results.as_printed('km.floor.tumor_free')}.",
-    f"With tumour, survival at day 2,000 is {number(surviving(cohort, 'tumor_status', 'With tumour', 2000))},",
-    f"where it says {results.as_printed('km.day_2000.with_tumor')}.",
+    f"With tumour, it says that survival is {results.as_printed('km.floor.with_tumor')} after day 2,000.",
+    f"Ours is {number(surviving(cohort, 'tumor_status', 'With tumour', 2000))} on that day,",
+    f"and goes on to end at {number(surviving(cohort, 'tumor_status', 'With tumour'))}, which is what we grade.",
 )
+
+# %% [markdown] tags=["paper-data"]
+# (tcga-sex-and-stage)=
+# ### What the curves say of sex and stage
+#
+# The paper judges these by eye. We put a {term}`hazard ratio` on each gap, adjusted for nothing, as the curves are.
+
+
+# %%
+def steps_up(membership: pd.Categorical, patients: su.Cohort) -> list[su.Estimate]:
+    """The log hazard ratio of each group against the one below it."""
+    above = membership.codes[:, None] > np.arange(len(membership.categories) - 1)
+    cox = su.Cox().fit(above.astype(float), single_cause(patients.y), patients.groups)
+    return list(hazard_ratios.cox_statistics(cox).intervals.values())
 
 
 # %% tags=["paper-cohort"]
-def ratio_for_men(patients: su.Cohort, strata: tuple[str, ...] = ()) -> float:
+def ratio_for_men(patients: su.Cohort, strata: tuple[str, ...] = ()) -> su.Estimate:
     cox = su.Cox(strata=strata).fit(patients.X[[*strata, "sex"]], patients.y)
-    return np.exp(cox.coef_["sex=Male"])
+    return hazard_ratios.cox_statistics(cox).intervals["sex=Male"].exp()
 
 
 results["men"] = men = {
@@ -240,11 +255,26 @@ results["men"] = men = {
     "progression": ratio_for_men(progression(cohort)),
     "within_type": ratio_for_men(cohort, strata=("cancer_type",)),
 }
+stage_steps = steps_up(su.levels(cohort, "stage").remove_unused_categories(), cohort)
+results.conclude("men_fare_worse", men["death"], men["progression"])
+results.conclude("stage_orders_survival", *(step.exp() for step in stage_steps))
 su.say(
     "The paper notes that men fare worse, and more so for progression.",
     f"Their crude hazard ratio is {number(men['death'])} for death and {number(men['progression'])} for progression.",
     f"Compared within one cancer type, the ratio for death is {number(men['within_type'])}.",
 )
+
+
+# %% tags=["paper-cohort"]
+def widening(patients: su.Cohort) -> float:
+    """The log of men's ratio for progression over their ratio for death."""
+    return np.log(ratio_for_men(progression(patients)).value / ratio_for_men(patients).value)
+
+
+resamples = np.random.default_rng(seed).integers(cohort.n, size=(20 if quick else 200, cohort.n))
+redrawn = parallel_map(lambda rows: widening(cohort.take(rows)), resamples)
+wider = intervals.around(widening(cohort), np.std(redrawn, ddof=1), len(redrawn) - 1)
+results.conclude("more_so_for_progression", wider.exp())
 
 # %% [markdown]
 # ### Four models
@@ -438,14 +468,14 @@ su.say(
 
 
 # %%
-def winners_on_split(patients: su.Cohort, draw: int) -> dict[str, dict[str, int]]:
-    return {name: best_settings(search(name, patients, draw)) for name in ranges}
+def searches_on_split(patients: su.Cohort, draw: int) -> dict[str, pd.DataFrame]:
+    return {name: search(name, patients, draw) for name in ranges}
 
 
 search_seeds = seeds(seed, "searches", searches - 1)
-repeated = parallel_map(lambda draw: winners_on_split(cohort, draw), search_seeds)
+every_search = [searched, *parallel_map(lambda at: searches_on_split(cohort, at), search_seeds)]
 winners = {
-    (name, setting): np.array([each[name][setting] for each in [best, *repeated]])
+    (name, setting): np.array([best_settings(each[name])[setting] for each in every_search])
     for name in ranges
     for setting in ranges[name]
 }
@@ -466,11 +496,14 @@ if searches > 1:
 anywhere = []
 if searches >= 20:
     for (name, setting), values in winners.items():
-        (low, high), (first, last) = intervals.prediction_range(values), ranges[name][setting]
-        anywhere.append(low - 0.5 <= first and last <= high + 0.5)
+        claim, reached = (
+            results.claims[f"tuning.{name}.{setting}"],
+            intervals.prediction_range(values),
+        )
+        anywhere.append(claim.rules_out_nothing(reached, ranges[name][setting]))
     su.say(
-        f"For {sum(anywhere)} of the {len(anywhere)} settings, the winners vary so much that any value in the searched range",
-        "would be called consistent, and such a verdict says nothing.",
+        f"For {sum(anywhere)} of the {len(anywhere)} settings, the winners vary so much that no value in the searched range",
+        "could be ruled out. A test that cannot fail gives no verdict.",
     )
 results["tuning"] = {"anywhere": sum(anywhere), "settings": len(anywhere)}
 
@@ -746,8 +779,44 @@ else:
     su.say("No category has more than two levels, so numbering them costs Cox nothing here.")
 
 # %% [markdown] tags=["paper-data"]
+# (tcga-own-terms)=
+# ### The risk groups and their features, on the paper's terms
+#
+# The paper's models use tumour status, so the tests of its conclusions do too. On each of the audit's splits, we cut the scores at their training quartiles,
+# and compare neighbouring groups among the test rows.
+
+
+# %% tags=["paper-cohort"]
+def steps_on_split(run: Refit) -> list[float]:
+    found, test = [], cohort.take(run.rows.test)
+    for risk in (run.risks[name] for name in TREES):
+        quartiles = np.percentile(risk[run.rows.train], [25, 50, 75])
+        found += steps_up(su.cut_scores(risk[run.rows.test], quartiles, GROUPS), test)
+    return [step.value for step in found]
+
+
+by_split = pd.DataFrame(parallel_map(steps_on_split, refits))
+results.conclude("groups_differ", *(over_splits(by_split[step]).exp() for step in by_split))
+
+# %% [markdown] tags=["paper-data"]
+# The paper's Table 3 describes those groups by sex, age and tumour status, one at a time, and it ranks the three: status first, and then age.
+# So we give Cox one of them at a time. The ranking says nothing of stage and cancer type, whose part is [measured later](#tcga-shap).
+
+# %% tags=["paper-cohort"]
+features = ["tumor_status", "age", "sex"]
+alone = pd.DataFrame({name: cox_on_splits(cohort.select([name]), split_seeds) for name in features})
+results["alone"] = alone_c = alone.mean()
+leads = [over_splits(alone["tumor_status"] - alone[name]) for name in ("age", "sex")]
+results.conclude("status_matters_most", *leads)
+results.conclude("age_comes_next", over_splits(alone["age"] - alone["sex"]))
+su.say(
+    f"Alone, {'the approximated ' if approximated else ''}tumour status scores a test C of {number(alone_c['tumor_status'], 3)},",
+    f"age {number(alone_c['age'], 3)} and sex {number(alone_c['sex'], 3)}.",
+)
+
+# %% [markdown] tags=["paper-data"]
 # (tcga-counts)=
-# ### The counts, and the "quartiles"
+# ### The counts
 
 # %% tags=["paper-data"]
 with_follow_up = source[["age", "OS", "OS.time"]].notna().all(axis=1)
@@ -762,6 +831,18 @@ kept = {
 }
 table = pd.Series(kept, name="Patients").rename_axis("Rule").to_frame()
 su.show(table, caption="How many patients each plain rule keeps.")
+
+# %% tags=["paper-data"]
+brain = source["cancer_type"].isin(["GBM", "LGG"])
+results["counts"] = {"brain": brain.sum(), "brain_staged": (brain & staged).sum()}
+su.say(
+    f"The paper draws lessons for brain tumours. Of the {brain.sum():,} such patients in the source,",
+    f"{(brain & staged).sum():,} have the stage that its models use.",
+)
+
+# %% [markdown] tags=["paper-data"]
+# (tcga-arithmetic)=
+# ### The paper's sums, and its "quartiles"
 
 # %% tags=["paper-data"]
 printed_sizes = np.array([results.printed(f"size.rsf.{group}") for group in (1, 2, 3, 4)])
@@ -780,14 +861,6 @@ su.say(
 
 # %% [markdown] tags=["paper-data"]
 # Boosting's low-risk group misses a quarter by only a few patients, which tied scores could explain. In the paper's Table 3, the women and men do not add up to their groups.
-
-# %% tags=["paper-data"]
-brain = source["cancer_type"].isin(["GBM", "LGG"])
-results["counts"] = {"brain": brain.sum(), "brain_staged": (brain & staged).sum()}
-su.say(
-    f"The paper draws lessons for brain tumours. Of the {brain.sum():,} such patients in the source,",
-    f"{(brain & staged).sum():,} have the stage that its models use.",
-)
 
 # %% [markdown]
 # (tcga-held-out-groups)=
@@ -812,16 +885,8 @@ su.show(
     alt="Four curves, one for each risk group.",
 )
 
-
 # %%
-def steps_up(membership: pd.Categorical) -> list[su.Estimate]:
-    """The log hazard ratio of each group against the one below it."""
-    above = (membership.codes[:, None] > np.arange(3)).astype(float)
-    cox = su.Cox().fit(above, single_cause(test.y), test.groups)
-    return list(hazard_ratios.cox_statistics(cox).intervals.values())
-
-
-steps = {name: steps_up(membership) for name, membership in held_out.items()}
+steps = {name: steps_up(membership, test) for name, membership in held_out.items()}
 results["held_out"] = clear = {name: sum(step.low > 0 for step in steps[name]) for name in steps}
 
 # %%
@@ -858,7 +923,8 @@ su.say(su.in_words(size))
 # (tcga-discrimination)=
 # ### Can the published models be beaten?
 #
-# The four run at their published settings. Against them stand Cox with an indicator for each level, the same with splines, and boosting on indicators that chooses its own number of trees.
+# The four run at their published settings. Against them stand Cox with an indicator for each level, the same with splines, and retuned trees.
+# The published settings were tuned for other predictors, so for a fair contest the trees get those indicators too: a forest that chooses its size of leaf, and boosting that chooses its number of trees.
 # Every step that learns from data, from filling gaps to tuning, is repeated inside each {term}`cross-validation` fold, and never sees
 # the patients it is then scored on. All models share the same folds, and the intervals allow for the overlap between training sets {cite:p}`nadeau2003`.
 
@@ -866,6 +932,9 @@ su.say(su.in_words(size))
 challengers = {
     "cox_levels": su.Cox(imputations=5),
     "cox_spline": su.Cox(encoder=su.Encoder(splines=True), imputations=5),
+    "rsf_tuned": su.Forest(
+        30 if quick else 150, grid={"min_samples_leaf": [5, 15, 30]}, max_rows=10_000
+    ),
     "gbm_tuned": su.Boosting(
         400, learning_rate=0.3, min_samples_leaf=20, max_features=0.3, patience=30
     ),
@@ -895,8 +964,9 @@ su.say(su.in_words(ranking))
 leader = ranking.loc[list(published), "harrell_c"].fillna(0).idxmax()
 margins = {name: scores.difference(name, leader, "harrell_c") for name in challengers}
 results["challenge"] = {"leader": model_name(leader), **margins}
-results["fair"] = fair = {
-    name: scores.difference(name, "cox_levels", "harrell_c") for name in TREES
+results["fair"] = {name: scores.difference(name, "cox_levels", "harrell_c") for name in TREES}
+results["retuned"] = retuned = {
+    name: scores.difference(f"{name}_tuned", "cox_levels", "harrell_c") for name in TREES
 }
 
 verbs = {"above": "does better", "below": "does worse", "unclear": "is not clearly different"}
@@ -906,6 +976,10 @@ findings = [
 ]
 su.say(f"The best of the published four is {model_name(leader)}. Against it:")
 su.say(*findings, bullets=True)
+su.say(
+    f"With the same columns on both sides, the retuned forest's C is {su.compared(retuned['rsf'])} Cox's: the difference is {number(retuned['rsf'], 3)}.",
+    f"For retuned boosting it is {number(retuned['gbm'], 3)}.",
+)
 
 # %% [markdown]
 # (tcga-subgroups)=
@@ -1050,6 +1124,7 @@ if losses:
     )
 
 # %% [markdown]
+# (tcga-gaps)=
 # ## Our choices
 #
 # The paper leaves these open.
@@ -1066,6 +1141,7 @@ if losses:
 #
 # The cohort follows the rules under Data, and the six stage groups are our reading. Where a verdict says "otherwise", the figure includes melanoma.
 # A figure that depends on the split takes its value from our split, and its range from the audit's refits.
+# The lowest and highest C in tuning are those of each search's trials: the forest's and boosting's together, and each apart.
 # The mean AUC is also graded on an even grid from the first event, and unweighted.
 # Componentwise boosting's C counts as level once it stays within half a hundredth of its last value.
 
@@ -1077,6 +1153,7 @@ def curve_figures(patients: su.Cohort) -> dict[str, float]:
     endpoints = {"": patients} if approximated else {"": patients, ".pfi": progression(patients)}
     for suffix, each in endpoints.items():
         found[f"floor.tumor_free{suffix}"] = surviving(each, "tumor_status", "Tumour free")
+        found[f"floor.with_tumor{suffix}"] = surviving(each, "tumor_status", "With tumour")
         found[f"day_2000.with_tumor{suffix}"] = surviving(each, "tumor_status", "With tumour", 2000)
     return found
 
@@ -1084,21 +1161,24 @@ def curve_figures(patients: su.Cohort) -> dict[str, float]:
 with_melanoma = su.load_cohort(data, tcga_datasets(), extra=second_endpoint)
 results["km"] = figures = curve_figures(cohort)
 for name, otherwise in curve_figures(with_melanoma).items():
-    results.claim(f"km.{name}", figures[name], without=otherwise)
+    if f"km.{name}" in results.claims:
+        results.claim(f"km.{name}", figures[name], without=otherwise)
 
 
 # %% tags=["paper-cohort"]
 def ranking_figures(y: np.ndarray, risks: dict[str, np.ndarray]) -> dict[str, list]:
     """Each figure under each way of reading the paper, with our own way first."""
     found = {f"c_index.{name}": [su.harrell_c(y, risk)] for name, risk in risks.items()}
-    found["tuning.c.low"] = found["tuning.c.high"] = found["c_index.rsf"] + found["c_index.gbm"]
     even = np.linspace(y["time"][y["event"]].min(), np.quantile(y["time"], 0.9), 20)
-    for name in ["cox", *TREES]:
-        aucs = [metrics.auc_over_time(y, risks[name], grid) for grid in (event_quantiles(y), even)]
-        unweighted = [np.nanmean(auc.by_time) for auc in aucs]
-        found[f"auc.mean.{name}"] = [auc.mean for auc in aucs] + unweighted
+    grids = event_quantiles(y), even
+    for name, key in {"rsf": "trees", "gbm": "trees", "cox": "cox"}.items():
+        aucs = [metrics.auc_over_time(y, risks[name], grid) for grid in grids]
+        means = [auc.mean for auc in aucs] + [np.nanmean(auc.by_time) for auc in aucs]
+        found.setdefault(f"auc.mean.{key}", []).extend(means)
         if name == "cox":
             found["auc.lowest.cox"] = [np.nanmin(auc.by_time) for auc in aucs]
+            reached = [np.argmax(auc.by_time >= auc.mean) for auc in aucs]
+            found["auc.reaches_mean.cox"] = [grids[0][reached[0]], grids[1][reached[1]]]
     return found
 
 
@@ -1138,29 +1218,34 @@ repeated = parallel_map(lambda run: split_figures(cohort, run), refits)
 otherwise = split_figures(with_melanoma, refit(with_melanoma, seed))
 for name, values in figures.items():
     readings = np.transpose([each[name] for each in repeated])
-    results.claim(name, values[0], *readings, without=otherwise[name][0])
+    results.claim(name, values[0], *readings, without=otherwise[name][0], bounds=(0, np.inf))
 
 # %% tags=["paper-cohort"]
 other_searches = parallel_map(lambda name: search(name, with_melanoma, seed), ranges)
-other_best = dict(zip(ranges, map(best_settings, other_searches), strict=True))
+other_search = dict(zip(ranges, other_searches, strict=True))
 for (name, setting), values in winners.items():
-    otherwise, bounds = other_best[name][setting], ranges[name][setting]
+    otherwise, bounds = best_settings(other_search[name])[setting], ranges[name][setting]
     results.claim(f"tuning.{name}.{setting}", values[0], values, without=otherwise, bounds=bounds)
 
 # %% tags=["paper-cohort"]
-against_age = [
-    scores.difference(f"without {name}", "without age", "harrell_c")
-    for name in ("cancer_type", "stage")
-]
-results.conclude("age_comes_next", *against_age)
+for end, extreme in {"low": np.min, "high": np.max}.items():
+    apart = [[extreme(each[name]["c"]) for each in every_search] for name in TREES]
+    together = extreme(apart, axis=0)
+    otherwise = extreme([other_search[name]["c"] for name in TREES])
+    results.claim(f"tuning.c.{end}", together[0], together, *apart, without=otherwise)
 
 # %% tags=["paper-data"]
 results.claim("counts.patients", len(source))
 results.claim("counts.types", source["cancer_type"].nunique())
 results.claim("counts.cleaned", cohort.n, without=staged.sum())
-results.conclude("trees_beat_cox", *(scores.difference(name, "cox", "harrell_c") for name in TREES))
-results.conclude("trees_beat_fair_cox", *fair.values())
-results.conclude("groups_differ", *steps["rsf"])
+
+# %% tags=["paper-data"]
+gains = [on_test[name] - on_test[linear] for name in TREES for linear in ("cox", "cwgb")]
+results.conclude("trees_beat_cox", *map(over_splits, gains))
+at_diagnosis = [scores.difference(name, "cox", "harrell_c") for name in TREES]
+results.conclude("trees_beat_cox_at_diagnosis", *at_diagnosis)
+results.conclude("trees_beat_fair_cox", *retuned.values())
+results.conclude("groups_differ_at_diagnosis", *(step for each in ratios.values() for step in each))
 
 # %% [markdown] tags=["summary"]
 # (tcga-verdict)=
@@ -1190,8 +1275,9 @@ if late:
     )
 validated = ranking.estimates("harrell_c")
 su.say(
-    f"{opening} the forest scores {number(validated['rsf'], 3)}.",
-    f"That is {su.compared(fair['rsf'])} Cox with an indicator for each level, at {number(validated['cox_levels'], 3)}.",
+    f"{opening} the forest scores {number(validated['rsf'], 3)} as published, and {number(validated['rsf_tuned'], 3)}",
+    "when it is retuned, with an indicator for each level.",
+    f"The second is {su.compared(retuned['rsf'])} Cox on the same columns, at {number(validated['cox_levels'], 3)}.",
 )
 
 # %%

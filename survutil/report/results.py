@@ -15,7 +15,8 @@ from survutil.evaluation.intervals import Estimate
 from survutil.folders import find_book
 from survutil.report.cells import Skipper, tag_left_out
 from survutil.report.channel import MEDIA_TYPE
-from survutil.report.claims import Claim, Measured, false_alarms, grade, judge
+from survutil.report.claims import Claim, Measured, false_alarms, grade
+from survutil.report.conclusions import Conclusion, judged
 from survutil.report.entries import entries, plain
 from survutil.report.verdicts import NOTEBOOK_STYLE, verdict_tables
 
@@ -48,7 +49,7 @@ class Results:
             for group in paper.get("groups", [])
             for entry in group["claims"]
         }
-        self.conclusions = {entry["id"]: entry for entry in paper.get("conclusions", [])}
+        self.conclusions = {each["id"]: Conclusion(**each) for each in paper.get("conclusions", [])}
         self.settings = dict(settings)
         self.data: list[dict[str, Any]] = []
         self.values: dict[str, Any] = {}
@@ -114,15 +115,15 @@ class Results:
 
         For a number that depends on chance, pass our repeats of it: one array for each way of
         reading the paper. `without` is the value with the claim's condition lifted. The range of
-        the repeats stops at `bounds`.
+        the repeats stops at `bounds`, and if it reaches both the claim is untested.
         """
         repeats = [np.asarray(each, float) for each in readings]
         known = tuple(each[np.isfinite(each)] for each in repeats)
         self._measured[self.claims[id].id] = Measured(float(value), known, float(without), bounds)
 
     def conclude(self, id: str, *estimates: Estimate) -> None:
-        """Give the intervals that must all lie above the conclusion's bar to support it."""
-        self._evidence[self.conclusions[id]["id"]] = estimates
+        """Give the intervals, on the conclusion's scale, that must all clear its bar."""
+        self._evidence[self.conclusions[id].id] = estimates
 
     def publish(self) -> None:
         """Grade everything, show the grades, and hand it all to the pipeline. Call it last."""
@@ -136,7 +137,10 @@ class Results:
         if alarms:
             rate = np.mean([each.mean() for each in alarms])
             self["self_test"] = {"claims": len(alarms), "differs": rate}
-        conclusions = [self._judged(entry) for entry in self.conclusions.values()]
+        conclusions = [
+            judged(each, self._evidence.get(each.id, ()), self._lacking(each.needs))
+            for each in self.conclusions.values()
+        ]
         record = {"data": self.data, "values": self.values, "files": self.files}
         record = plain(record | {"claims": claims, "conclusions": conclusions})
         lines = [
@@ -157,18 +161,6 @@ class Results:
         if not lacking and claim.rule != "arithmetic" and claim.id not in self._measured:
             raise LookupError(f"The chapter recorded no value for the claim {claim.id}.")
         return grade(claim, self._measured.get(claim.id, Measured()), lacking)
-
-    def _judged(self, entry: dict[str, Any]) -> dict[str, Any]:
-        lacking, estimates = self._lacking(entry["needs"]), self._evidence.get(entry["id"], ())
-        if not lacking and not estimates:
-            lacking = entry.get("untestable") or "this run made no estimate of it"
-        return {
-            **{key: entry[key] for key in ("id", "statement", "test", "evidence")},
-            "grade": "untested" if lacking else judge(estimates, entry.get("above", 0)),
-            "reason": lacking,
-            "condition": entry.get("condition", ""),
-            "estimates": [estimate._asdict() for estimate in estimates],
-        }
 
     def _lacking(self, needs: Mapping[str, Any]) -> str:
         if "data" in needs and self.data[0]["kind"] not in needs["data"]:

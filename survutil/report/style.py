@@ -33,6 +33,7 @@ MODELS = {
     "survival_svm": ("Survival SVM", WINE),
     "forest": ("Forest", GREEN),
     "rsf": ("Forest", GREEN),
+    "rsf_tuned": ("Retuned forest", PINK),
     "boosting": ("Boosting", RED),
     "gbm": ("Boosting", RED),
     "gbm_tuned": ("Retuned boosting", WINE),

@@ -3,111 +3,141 @@
 The pipeline imports this module, so it needs no statistics library.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
 
 from markupsafe import Markup
 
-from survutil.report import wording
+from survutil.report import tallies, wording
+from survutil.report.tallies import Entry, tally
 
-Entry = Mapping[str, Any]
-VERDICTS = ("reproduced", "consistent", "differs", "untested")
+Anchors = Mapping[str, str]
 # The site has book.css; a notebook has only this.
 NOTEBOOK_STYLE = (
     "<style>.graded table :is(th, td) {text-align: left !important; vertical-align: top}"
     ".graded small {display: block; opacity: 0.75} .graded .verdict {font-weight: 600}</style>"
 )
+_CONCLUSIONS, _QUESTIONS = "The paper's conclusions", "Our own questions"
+_FIGURES, _SUMS = "The printed figures", "The paper's arithmetic"
 _ON_OWN_DATA = (
     "This run applies a published method to your cohort. It cannot test what the paper reported "
     "of its own patients, so those claims are recorded as untested."
 )
 
 
-def badge(word: str, kind: str = "") -> Markup:
-    return Markup('<span class="verdict verdict-{}">{}</span>').format(kind or word, word)
-
-
 def graded(entry: Entry) -> Markup:
-    """A claim's verdict or a conclusion's grade, always with its condition or its reason."""
-    note = entry.get("reason") or entry.get("condition")
-    otherwise = entry.get("shown", {}).get("without_condition")
-    if note and otherwise and not entry.get("reason"):
-        note += f"; otherwise we get {otherwise}"
-    return badge(entry.get("verdict") or entry["grade"]) + _small(note)
+    """A verdict or a grade, with the size of any gap, and its reason or its condition."""
+    shown, note = entry.get("shown", {}), entry.get("reason") or entry.get("condition")
+    if note and shown.get("without_condition") and not entry.get("reason"):
+        note += f"; otherwise we get {shown['without_condition']}"
+    slip = f"one slip: {entry['slip']}" if entry.get("slip") else ""
+    notes = Markup().join(map(_small, [shown.get("gap"), slip, note]))
+    return tallies.badge(tallies.verdict_word(entry), tallies.outcome(entry)) + notes
 
 
-def tally(claims: Sequence[Entry]) -> Markup:
-    """How many claims have each verdict, and how many of those rest on a condition."""
-    parts = []
-    for verdict in VERDICTS:
-        if not (found := [claim for claim in claims if claim["verdict"] == verdict]):
-            continue
-        word = "differ" if verdict == "differs" and len(found) > 1 else verdict
-        part = badge(f"{len(found)} {word}", verdict)
-        hedged = sum(bool(claim.get("condition")) for claim in found)
-        if hedged and verdict != "untested":
-            part += f" ({'all' if hedged == len(found) > 1 else hedged} on a stated condition)"
-        parts.append(part)
-    return Markup(wording.listed(parts))
-
-
-def verdict_tables(results: Entry, anchors: Mapping[str, str]) -> str:
+def verdict_tables(results: Entry, anchors: Anchors) -> str:
     """One line of HTML, or none for a chapter that grades nothing.
 
     `anchors` gives the id on the page of each label that an entry may name as its evidence.
     """
     if not (results["claims"] or results["conclusions"]):
         return ""
-    if any(source["kind"] == "user" for source in results["data"][:1]):
-        body = _element("p", _ON_OWN_DATA)
-    else:
-        body = _conclusions(results["conclusions"], anchors) + _claims(results, anchors)
-    return " ".join(_element("div", body, "graded tex2jax_ignore mathjax_ignore").split())
+    if _on_own_data(results):
+        return _block(_element("p", _ON_OWN_DATA))
+    openings, body = _openings(results), Markup()
+    for title, table in _tables(results["claims"], results["conclusions"], anchors).items():
+        opening = _element("p", openings[title]) if title in openings else Markup()
+        body += _element("h3", title) + opening + table
+    return _block(body)
 
 
-def _conclusions(conclusions: Sequence[Entry], anchors: Mapping[str, str]) -> Markup:
-    if not conclusions:
-        return Markup()
-    rows = [
-        (_linked(each["statement"], each, anchors), _test(each), graded(each))
-        for each in conclusions
-    ]
-    headings = ("Conclusion", "Our test, with 95% intervals", "Grade")
-    return _element("h3", "The paper's conclusions") + _table(headings, rows)
-
-
-def _test(conclusion: Entry) -> str:
-    estimates = [
-        wording.number((each["value"], each["low"], each["high"]), 3)
-        for each in conclusion.get("estimates", [])
-    ]
-    return ": ".join(filter(None, [conclusion.get("test"), "; ".join(estimates)]))
-
-
-def _claims(results: Entry, anchors: Mapping[str, str]) -> Markup:
-    if not (claims := results["claims"]):
-        return Markup()
-    words = Markup("Of {}: {}.").format(
-        wording.counted(len(claims), "printed figure"), tally(claims)
+def section_tables(results: Entry, labels: Collection[str]) -> str:
+    """The same rows, for only those entries whose evidence is one of these labels."""
+    claims, conclusions = (
+        [entry for entry in results[part] if entry.get("evidence") in labels]
+        for part in ("claims", "conclusions")
     )
-    if any(claim.get("rule") == "chance" for claim in claims):
-        words += (
+    if _on_own_data(results) or not (claims or conclusions):
+        return ""
+    tables = Markup().join(_tables(claims, conclusions, anchors={}).values())
+    return _block(_element("p", _element("strong", "Graded here")) + tables, "section-grades")
+
+
+def _on_own_data(results: Entry) -> bool:
+    return any(source["kind"] == "user" for source in results["data"][:1])
+
+
+def _block(body: Markup, kind: str = "") -> str:
+    classes = f"graded tex2jax_ignore mathjax_ignore {kind}".strip()
+    return " ".join(_element("div", body, classes).split())
+
+
+def _tables(
+    claims: Sequence[Entry], conclusions: Sequence[Entry], anchors: Anchors
+) -> dict[str, Markup]:
+    """A table for each kind of entry that there is, by its title."""
+    test = "Our test, with 95% intervals"
+    kinds = {
+        _CONCLUSIONS: (
+            tallies.paper_conclusions(conclusions),
+            "The paper concludes",
+            test,
+            "Grade",
+        ),
+        _QUESTIONS: (tallies.own_questions(conclusions), "We ask", test, "Answer"),
+        _FIGURES: (tallies.rerun_figures(claims), "Figure", "Paper", "Ours", "Verdict"),
+        _SUMS: (tallies.arithmetic_figures(claims), "Arithmetic", "Paper", "Worked out", "Check"),
+    }
+    tables = {}
+    for title, (entries, *headings) in kinds.items():
+        if entries and title in (_FIGURES, _SUMS):
+            rows = [_claim_row(claim, anchors) for claim in entries]
+            tables[title] = _table(headings, rows, numeric=(1, 2))
+        elif entries:
+            tables[title] = _table(headings, [_conclusion_row(each, anchors) for each in entries])
+    return tables
+
+
+def _openings(results: Entry) -> dict[str, str]:
+    """What to say above each table, by its title."""
+    figures = tallies.rerun_figures(results["claims"])
+    sums = tallies.arithmetic_figures(results["claims"])
+    rerun = Markup("Of {} to re-run on patients: {}.").format(
+        wording.counted(len(figures), "printed figure"), tally(figures)
+    )
+    if any(claim.get("rule") == "chance" for claim in figures):
+        rerun += (
             ' A figure that depends on an unpublished split is "consistent" if it lies within the '
             "range where 99 in 100 of our own repeats fall; that range stands under our value."
         )
     if "self_test.differs" in results["values"]:
-        words += (
+        rerun += (
             ' Graded the same way, as if each were a paper, our own repeats get "differs" '
             f"{wording.percent(results['values']['self_test.differs'], 1)} of the time."
         )
-    rows = [_claim_row(claim, anchors) for claim in claims]
-    table = _table(("Figure", "Paper", "Ours", "Verdict"), rows, numeric=(1, 2))
-    return _element("h3", "The printed figures") + _element("p", words) + table
+    arithmetic = Markup(
+        "These checks re-run nothing: they ask whether the paper agrees with itself. Of {}: {}. "
+        "Under each result stands the range that rounding allows."
+    ).format(wording.counted(len(sums), "figure"), tally(sums))
+    questions = "The paper does not ask these, so they count neither for nor against it."
+    return {_QUESTIONS: questions, _FIGURES: rerun, _SUMS: arithmetic}
 
 
-def _claim_row(claim: Entry, anchors: Mapping[str, str]) -> tuple[str, ...]:
+def _conclusion_row(conclusion: Entry, anchors: Anchors) -> tuple[str, ...]:
+    lines = [conclusion.get("test", ""), *conclusion.get("shown", {}).get("estimates", [])]
+    test = Markup("<br>").join(lines)
+    if lines[1:]:
+        asserted = "“Yes”" if conclusion["own"] else "Support"
+        intervals = "every interval" if lines[2:] else "the interval"
+        test += _small(f"{asserted} needs {intervals} {conclusion['side']} {conclusion['bar']:g}")
+    return _named(conclusion["statement"], conclusion, anchors), test, graded(conclusion)
+
+
+def _claim_row(claim: Entry, anchors: Anchors) -> tuple[str, ...]:
     shown = claim.get("shown") or {key: wording.cell(claim[key]) for key in ("printed", "value")}
-    what = _linked(claim.get("what", claim["id"]), claim, anchors) + _small(claim.get("where"))
+    what = _named(claim.get("what", claim["id"]), claim, anchors)
+    if "formula" in claim:
+        inputs = wording.listed(f"{name} = {text}" for name, text in claim["given"].items())
+        what += _small(_element("code", claim["formula"]) + f" with {inputs.replace('-', '−')}")
     ours = (shown["value"] or "–") + _small(shown.get("range"))
     return what, shown["printed"], ours, graded(claim)
 
@@ -124,9 +154,11 @@ def _table(
     return _element("div", _element("table", head + body, "table"), "scroll")
 
 
-def _linked(text: str, entry: Entry, anchors: Mapping[str, str]) -> str:
+def _named(text: str, entry: Entry, anchors: Anchors) -> Markup:
+    """Linked to its evidence, with its place in the paper, which is never a table of ours."""
     anchor = anchors.get(entry.get("evidence", ""))
-    return Markup('<a href="#{}">{}</a>').format(anchor, text) if anchor else text
+    name = Markup('<a href="#{}">{}</a>').format(anchor, text) if anchor else text
+    return name + _small(f"In the paper: {entry['where']}" if entry.get("where") else "")
 
 
 def _small(text: str | None) -> Markup:

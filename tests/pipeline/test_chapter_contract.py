@@ -119,6 +119,7 @@ def test_the_page_is_in_reading_order_and_the_notebook_in_running_order(paper, s
         "The printed figures",
         "Data",
         "Reporting checklist",
+        "When the predictors were recorded",
         "Record",
     ]
     assert "432 people, 114 events" in page.select_one(".admonition").text

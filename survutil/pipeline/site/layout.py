@@ -1,18 +1,21 @@
 """From a notebook's running order to a page's reading order: the verdict first, the code folded."""
 
 import re
-from itertools import groupby
+from collections.abc import Iterator
+from itertools import groupby, pairwise
 from typing import Any
 
 from docutils.nodes import make_id
 
 from survutil.pipeline.results_file import ResultsFile
 from survutil.report.cells import tags
-from survutil.report.verdicts import NOTEBOOK_STYLE, verdict_tables
+from survutil.report.verdicts import NOTEBOOK_STYLE, section_tables, verdict_tables
 
 Cell = dict[str, Any]
 _LABEL = re.compile(r"^\(([^()\s]+)\)=\s*$|\{#([\w.:-]+)[^}\n]*\}|^:name: +(\S+)", re.M)
 _VERDICT_HEADING = re.compile(r"^## +Verdict\b", re.M)
+_HEADING = r"^(?:\([^()\s]+\)=\s*\n)*#{1,6} "
+_FENCE_OR_HEADING = re.compile(rf"^(?P<fence>[`:~]{{3,}}).*?^(?P=fence) *$|{_HEADING}", re.M | re.S)
 _OWN_FOLDING = {
     f"{verb}-{part}" for verb in ("hide", "remove") for part in ("input", "output", "cell")
 } - {"hide-input"}
@@ -36,7 +39,28 @@ def laid_out(cells: list[Cell], results: ResultsFile) -> list[Cell]:
     tables = verdict_tables(results, {label: make_id(label) for label in known})
     if (label := f"{results['chapter']}-verdict") not in known:
         top = _labelled(top, label, graded=bool(tables))
-    return _folded([*top, markdown(tables), *others[start:]])
+    return _folded([*top, markdown(tables), *_with_grades(others[start:], results)])
+
+
+def _with_grades(cells: list[Cell], results: ResultsFile) -> Iterator[Cell]:
+    """Before each heading, the graded rows whose evidence is the section that ends there."""
+    section: list[Cell] = []
+    for cell in [piece for whole in cells for piece in _parted_at_headings(whole)]:
+        if cell["cell_type"] == "markdown" and re.match(_HEADING, cell["source"]):
+            if tables := section_tables(results, labels(section)):
+                yield markdown(tables)
+            section = []
+        section.append(cell)
+        yield cell
+
+
+def _parted_at_headings(cell: Cell) -> list[Cell]:
+    if cell["cell_type"] != "markdown":
+        return [cell]
+    source = cell["source"]
+    starts = {found.start() for found in _FENCE_OR_HEADING.finditer(source) if not found["fence"]}
+    cuts = sorted({0, *starts, len(source)})
+    return [cell | {"source": source[start:end]} for start, end in pairwise(cuts)]
 
 
 def _labelled(top: list[Cell], label: str, *, graded: bool) -> list[Cell]:

@@ -18,7 +18,7 @@ from survutil.pipeline.parameters.settings import Settings
 from survutil.pipeline.running.execution import Outcome
 from survutil.pipeline.site.escaping import escape, settle
 from survutil.pipeline.sources import suggestion
-from survutil.report import verdicts, wording
+from survutil.report import tallies, verdicts, wording
 
 Context = dict[str, Any]
 _TAG = r"\{%(?:(?!%\}).)*%\}|\{#\s(?:(?!#\}).)*#\}"
@@ -39,6 +39,16 @@ _FORMATTERS: dict[str, Callable[..., str]] = {
     "pval": wording.p_value,
     "listed": _listed,
 }
+_GRADING = (
+    verdicts.graded,
+    tallies.badge,
+    tallies.tally,
+    tallies.rerun_figures,
+    tallies.arithmetic_figures,
+    tallies.slips,
+    tallies.paper_conclusions,
+    tallies.own_questions,
+)
 
 
 class _ForMyst(Extension):
@@ -62,8 +72,7 @@ class Prose:
             extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols", _ForMyst],
         )
         self._jinja.filters |= _FORMATTERS
-        pieces = {"badge": verdicts.badge, "graded": verdicts.graded, "tally": verdicts.tally}
-        self._jinja.globals |= pieces | context
+        self._jinja.globals |= {each.__name__: each for each in _GRADING} | context
 
     def fill(self, source: str, where: str) -> str:
         try:
