@@ -58,6 +58,20 @@ def merge_near_ties(time: np.ndarray) -> np.ndarray:
     return merged
 
 
+def clusters(
+    y: np.ndarray, groups: np.ndarray | None, entry: np.ndarray | None
+) -> np.ndarray | None:
+    """The `groups` to cluster errors on. There are none if each patient's rows are successive
+    intervals of one follow-up, since those hold no more than one patient's evidence."""
+    if groups is None or entry is None:
+        return groups
+    order = np.lexsort((entry, groups))
+    earlier, later = order[:-1], order[1:]
+    ended = (y["event"] | y["competing"])[earlier]
+    overlap = entry[later] < y["time"][earlier] * (1 - NEAR)
+    return groups if ((groups[earlier] == groups[later]) & (ended | overlap)).any() else None
+
+
 def single_cause(y: np.ndarray) -> np.ndarray:
     """The two fields that scikit-survival takes. A competing event reads as censoring."""
     return y[["event", "time"]]

@@ -119,7 +119,7 @@ def _in_doubt(tests: dict[str, ChiSquare]) -> list[str]:
 def _drifts(fit: CoxFit) -> tuple[np.ndarray, np.ndarray]:
     """The score for each term's drift, and its variance, once the constant effects are fitted."""
     time, event, _, sign = fit.risk_sets_.rows
-    curve = cumulative_incidence(outcome(time[sign > 0], event[sign > 0]))
+    curve = cumulative_incidence(outcome(time[sign > 0], event[sign > 0]), time[sign < 0])
     clock = np.append(0.0, curve.risk)[np.searchsorted(curve.times, time)]
     clock -= clock[event].mean()
     coef = fit.coef_ * fit.scale_
@@ -138,7 +138,9 @@ def _bend(fit: CoxFit, term: int, knots: np.ndarray) -> float:
     bends = spline_basis(fit.scaled_[:, term], (knots - fit.centre_[term]) / fit.scale_[term])
     wider = np.hstack([fit.scaled_, bends[:, 1:]])
     if fit.groups_ is None:
-        bent = CoxFit(wider, outcome(rows.time, rows.event), fit.risk_sets_.ties, rows.stratum)
+        own, entry = rows.sign > 0, fit.risk_sets_.entries()
+        y = outcome(rows.time[own], rows.event[own])
+        bent = CoxFit(wider[own], y, fit.risk_sets_.ties, rows.stratum[own], entry=entry)
         gain = bent.log_likelihood_ - fit.log_likelihood_
         return 2 * max(gain, 0.0)
     coef = np.append(fit.coef_ * fit.scale_, np.zeros(len(knots) - 2))

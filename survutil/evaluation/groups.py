@@ -7,46 +7,52 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from survutil.data.cohort import Cohort
+from survutil.data.outcome import clusters
+from survutil.evaluation.incidence import at_risk
 from survutil.models.cox_fit import ChiSquare
 from survutil.models.likelihood import RiskSets, score_residuals
 
 FEW_VALUES = 5
 
 
-def log_rank(y: np.ndarray, groups: ArrayLike, patients: np.ndarray | None = None) -> ChiSquare:
+def log_rank(
+    y: np.ndarray,
+    groups: ArrayLike,
+    patients: np.ndarray | None = None,
+    entry: np.ndarray | None = None,
+) -> ChiSquare:
     """The log-rank test across the groups that have patients. Rows with no group are left out.
 
     The result has `statistic`, `df` and `p`. A competing event counts as censoring. Given each
-    row's patient, the variance is clustered, as in the robust score test of R's `coxph`.
+    row's patient, the variance is clustered, as in the robust score test of R's `coxph`. Given
+    `entry`, each row is at risk only after that time.
 
     >>> su.p_value(su.log_rank(rossi.y, rossi.X["fin"]).p)
     'p = 0.050'
     """
     present = pd.Categorical(groups).remove_unused_categories()
-    y, codes, count = (
-        y[present.codes >= 0],
-        present.codes[present.codes >= 0],
-        len(present.categories),
-    )
-    times = np.unique(y["time"][y["event"]])
+    known, count = present.codes >= 0, len(present.categories)
+    patients, entry = clusters(y, patients, entry), np.zeros(len(y)) if entry is None else entry
+    y, codes, entry = y[known], present.codes[known], entry[known]
+    times, deaths = np.unique(y["time"][y["event"]], return_counts=True)
     if count < 2 or not len(times):
         return ChiSquare(np.nan, 0)
-    step = np.searchsorted(times, y["time"], side="right")
-    leaving = np.bincount(step * count + codes, minlength=(len(times) + 1) * count)
-    at_risk = leaving.reshape(-1, count)[::-1].cumsum(axis=0)[::-1][1:]
-    deaths, total = np.bincount(step[y["event"]])[1:], at_risk.sum(axis=1)
-    share, spread = at_risk / total[:, None], deaths * (total - deaths) / np.maximum(total - 1, 1)
+    members = codes[:, None] == np.arange(count)
+    followed = np.column_stack([at_risk(y[rows], times, entry[rows]) for rows in members.T])
+    total = followed.sum(axis=1)
+    share, spread = followed / total[:, None], deaths * (total - deaths) / np.maximum(total - 1, 1)
     excess = np.bincount(codes, y["event"]) - deaths @ share
     variance = np.diag(spread @ share) - (share.T * spread) @ share
     if patients is not None:
-        variance = _clustered_variance(y, np.eye(count)[codes], patients[present.codes >= 0])
+        sets = RiskSets(y, entry=entry)
+        variance = _clustered_variance(sets, members.astype(float), patients[known])
     statistic = excess[1:] @ np.linalg.pinv(variance[1:, 1:]) @ excess[1:]
     return ChiSquare(float(statistic), count - 1)
 
 
-def _clustered_variance(y: np.ndarray, Z: np.ndarray, patients: np.ndarray) -> np.ndarray:
-    sets, null = RiskSets(y), np.zeros(Z.shape[1])
-    residuals = score_residuals(null, Z[sets.order], sets.rows, sets.efron, np.ones(len(y)))
+def _clustered_variance(sets: RiskSets, Z: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    null, ones = np.zeros(Z.shape[1]), np.ones(len(sets.order))
+    residuals = score_residuals(null, Z[sets.order], sets.rows, sets.efron, ones)
     shares = pd.DataFrame(residuals).groupby(patients[sets.order]).sum().to_numpy()
     return shares.T @ shares
 

@@ -126,15 +126,15 @@ def hazard_ratios(
 
 
 def cox_statistics(model: Any, cohort: Cohort | None = None) -> CoxStatistics:
-    """Our own `Cox` needs its cohort for a concordance."""
+    """Our own `Cox` needs its cohort for a concordance, and has none with delayed entry."""
     if not isinstance(model, Cox):
         return _from_lifelines(model)
     fit, concordance = model.learner_, (np.nan, np.nan)
-    if cohort is not None:
+    if cohort is not None and cohort.entry is None:
         risk = model.rank(cohort.X)
         concordance = harrell_c(cohort.y, risk), harrell_se(cohort.y, risk)
-    event = fit.fits_[0].risk_sets_.rows.event
-    sizes = len(event), int(event.sum())
+    sets = fit.fits_[0].risk_sets_
+    sizes = sets.n, int(sets.rows.event.sum())
     return CoxStatistics(
         *sizes, model.coef_, fit.covariance_, fit.tests(), *concordance, fit.effect
     )
@@ -216,7 +216,8 @@ def _refitted(
     if not part.events:
         return None
     try:
-        table = _table(clone(model).fit(part.X, part.y, part.groups), part, cohort, per)
+        refit = clone(model).fit(part.X, part.y, part.groups, part.entry)
+        table = _table(refit, part, cohort, per)
     except FitError:
         return None
     # With no more events than coefficients, an interval means nothing.

@@ -35,22 +35,29 @@ class Tally(NamedTuple):
     censored: np.ndarray
 
 
-def tally(y: np.ndarray) -> Tally:
+def tally(y: np.ndarray, entry: np.ndarray | None = None) -> Tally:
     """Counts at each distinct time. A yes/no outcome has the one time 0."""
     times, step, leaving = np.unique(
         np.nan_to_num(y["time"]), return_inverse=True, return_counts=True
     )
     events, others = np.bincount(step, y["event"]), np.bincount(step, y["competing"])
-    at_risk = leaving[::-1].cumsum()[::-1].astype(float)
+    at_risk = leaving[::-1].cumsum()[::-1].astype(float) - yet_to_enter(entry, times)
     return Tally(times, at_risk, events, others, leaving - events - others)
 
 
-def cumulative_incidence(y: np.ndarray) -> Curve:
+def yet_to_enter(entry: np.ndarray | None, times: np.ndarray) -> np.ndarray:
+    """How many rows come under observation too late to be at risk at each of `times`."""
+    late = np.empty(0) if entry is None else np.sort(entry[entry > 0])
+    return len(late) - np.searchsorted(late * (1 + 1e-11), times, side="left")
+
+
+def cumulative_incidence(y: np.ndarray, entry: np.ndarray | None = None) -> Curve:
     """The Aalen-Johansen estimate, with delta-method errors.
 
-    With no competing events it is 1 - Kaplan-Meier, with Greenwood's errors.
+    With no competing events it is 1 - Kaplan-Meier, with Greenwood's errors. A row with a positive
+    `entry` is at risk only after that time.
     """
-    times, n, events, others, _ = tally(y)
+    times, n, events, others, _ = tally(y, entry)
     failures = events + others
     free_before = np.append(1.0, np.cumprod(1 - failures / n)[:-1])
     risk = np.cumsum(free_before * events / n)
@@ -108,6 +115,7 @@ class Censoring:
         return float(reached[0]) if len(reached) else np.nan
 
 
-def at_risk(y: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """How many rows have a time at or after each of `times`."""
-    return len(y) - np.searchsorted(np.sort(y["time"]), times, side="left")
+def at_risk(y: np.ndarray, times: np.ndarray, entry: np.ndarray | None = None) -> np.ndarray:
+    """How many rows have entered before each of `times`, and have a time at or after it."""
+    left = np.searchsorted(np.sort(y["time"]), times, side="left")
+    return len(y) - left - yet_to_enter(entry, times)

@@ -1,13 +1,17 @@
 """Cox regression as an estimator: one model, whatever the gaps."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils import check_consistent_length
 
+from survutil.data.outcome import as_outcome, clusters
 from survutil.errors import FitError
 from survutil.models.cox_fit import CoxFit, LinearFit, PooledFit
-from survutil.models.encoding import Encoder, encode
+from survutil.models.encoding import Encoder, Predictors, encode
 from survutil.models.hazard import FEWEST_COMPETING, Cause, HazardModel
 from survutil.models.imputation import impute
 from survutil.models.likelihood import RiskSets, Ties
@@ -21,7 +25,8 @@ class Cox(HazardModel):
 
     Gaps in the training rows are imputed several times, and the fits are pooled into one. Where a
     coefficient would be infinite, Firth's penalty is applied. Given `groups`, the standard errors
-    are clustered. `fit` raises a `FitError` if the events cannot support the model.
+    are clustered. Given `entry`, each row is at risk only after that time. `fit` raises a
+    `FitError` if the events cannot support the model.
 
     `predict` gives the log hazard relative to the training means, shape (n,): higher is worse.
     `predict_incidence(X, times)` gives the chance of the event by each time, allowing for
@@ -51,6 +56,19 @@ class Cox(HazardModel):
         self.encoder = encoder
         self.imputations = imputations
         self.random_state = random_state
+
+    def fit(
+        self,
+        X: Predictors,
+        y: np.ndarray,
+        groups: ArrayLike | None = None,
+        entry: ArrayLike | None = None,
+    ) -> Self:
+        """As in R, a patient's successive intervals are not treated as a cluster."""
+        check_consistent_length(y, groups, entry)
+        self._entry = None if entry is None else np.asarray(entry, float)
+        patients = None if groups is None else np.asarray(groups)
+        return super().fit(X, y, clusters(as_outcome(y), patients, self._entry))
 
     @property
     def coef_(self) -> pd.Series:
@@ -88,7 +106,7 @@ class Cox(HazardModel):
     ) -> list[Cause]:
         completed = self._completed(X, outcomes, strata) or [Z]
         return [
-            self._with_baselines(self._pooled(completed, y, strata), completed, y, strata)
+            self._with_baselines(self.pooled(completed, y, strata), completed, y, strata)
             for y in outcomes
         ]
 
@@ -102,15 +120,19 @@ class Cox(HazardModel):
             return []
         encoder, most = self.encoder_, min(MOST_IMPUTATIONS, MOST_IMPUTED_ROWS // len(X))
         usual = max(min(round(100 * encoder.incomplete_ / len(X)), most), FEWEST_IMPUTATIONS)
-        causes, Z = [RiskSets(y, self.ties, strata) for y in outcomes], encode(encoder.rules_, X)
+        causes = [RiskSets(y, self.ties, strata, self._entry) for y in outcomes]
+        Z = encode(encoder.rules_, X)
         copies = impute(encoder.rules_, Z, causes, strata, self.imputations or usual, self._seed())
         return [(each - encoder.centre_) / encoder.scale_ for each in copies]
 
-    def _pooled(
+    def pooled(
         self, completed: Sequence[np.ndarray], y: np.ndarray, strata: np.ndarray
     ) -> LinearFit:
-        """If any copy needs Firth's penalty, all get it."""
-        given = (y, self.ties, strata, self.groups_)
+        """One fit to copies of any terms of the training rows, by this model's own conventions.
+
+        If any copy needs Firth's penalty, all get it.
+        """
+        given = (y, self.ties, strata, self.groups_, self._entry)
         fits = [CoxFit(Z, *given) for Z in completed]
         if any(fit.penalised_ for fit in fits):
             terms, events = (~fits[0].constant_).sum(), y["event"].sum()

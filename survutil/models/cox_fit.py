@@ -138,6 +138,12 @@ class CoxFit(LinearFit):
                 covariance += np.diag(short * self.separated_)
         return covariance / np.outer(self.scale_, self.scale_)
 
+    def terms(self) -> np.ndarray:
+        """The matrix that was fitted, in its own units and order of rows."""
+        Z = np.empty((self.risk_sets_.n, len(self.coef_)))
+        Z[self.risk_sets_.order] = self.scaled_ * self.scale_ + self.centre_
+        return Z
+
     def derivatives(
         self, coef: np.ndarray, emphasis: np.ndarray | None = None
     ) -> tuple[float, np.ndarray, np.ndarray]:

@@ -52,6 +52,7 @@ class HazardModel(SurvivalModel):
     strata: Sequence[str] = ()
     ties: Ties = "breslow"
     _standardises = False
+    _entry: np.ndarray | None = None
 
     def rank(self, X: Predictors) -> np.ndarray:
         """The log hazard; with strata or competing events, the risk by the median event time."""
@@ -104,7 +105,7 @@ class HazardModel(SurvivalModel):
         self, learner: Any, completed: Sequence[np.ndarray], y: np.ndarray, strata: np.ndarray
     ) -> Cause:
         """The baselines are averaged over the `completed` copies of the terms."""
-        sets = RiskSets(y, self.ties, strata)
+        sets = RiskSets(y, self.ties, strata, self._entry)
         steps = np.mean([sets.evaluate(learner.predict(Z)).hazard for Z in completed], axis=0)
         if not np.isfinite(steps).all():
             raise FitError("The fit gives hazards that are not finite.")

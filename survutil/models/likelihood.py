@@ -81,6 +81,11 @@ class RiskSets:
         likelihood = self.evaluate(score)
         return likelihood.value, self.by_row(self.rows.event - likelihood.expected)
 
+    def entries(self) -> np.ndarray:
+        """The entry time of each sorted row, twins apart."""
+        twin = self.rows.sign < 0
+        return self.by_row(self.rows.time * twin)[self.order[~twin]]
+
     def by_row(self, values: np.ndarray) -> np.ndarray:
         """Values of the sorted rows, added up for each row of the outcome."""
         return np.bincount(self.order, values, self.n)
