@@ -86,6 +86,7 @@ from survutil.datasets.embedded import GBSG, ROTTERDAM
 from survutil.evaluation.comparison import Prediction
 from survutil.evaluation.incidence import Censoring
 from survutil.models.encoding import log_shifts, without_logarithm
+from survutil.report import privacy
 from survutil.report.views.hazard_ratios import fit_cautions
 from survutil.report.wording import by_horizon, counted
 
@@ -286,12 +287,13 @@ su.say(f"There were {len(scores.folds)} folds in all.", su.in_words(ranking))
 # The score is used as it stands, with higher meaning worse, on the patients who have one.
 
 # %% tags=["score"]
-scored = all_scores.within(cohort.extra[score].notna().to_numpy())
+has_score = cohort.extra[score].notna().to_numpy()
+scored, scored_n = all_scores.within(has_score), privacy.part_size(cohort, has_score)
 results["score"] = against_score = su.discrimination(scored, reference="score")
 score_c = against_score.estimates("harrell_c")["score"]
-results["score.n"], results["cv.score.harrell_c"] = scored.cohort.n, score_c.value
+results["score.n"], results["cv.score.harrell_c"] = scored_n, score_c.value
 su.show(against_score)
-su.say(f"{scored.cohort.n:,} patients have a score.", su.in_words(against_score))
+su.say(f"{scored_n:,} patients have a score." if scored_n else "", su.in_words(against_score))
 if score_c.high < 0.5:
     su.say(
         "The score ranks patients backwards. If a higher value means a better outlook, give its negative: we never flip a score ourselves."
@@ -405,12 +407,13 @@ for judge in (su.discrimination, su.calibration, su.net_benefit):
     su.say(su.in_words(findings))
 
 # %% tags=["validation", "score"]
-scored = all_validated.within(external.extra[score].notna().to_numpy())
+has_score = external.extra[score].notna().to_numpy()
+scored, scored_n = all_validated.within(has_score), privacy.part_size(external, has_score)
 results["validation_score"] = findings = su.discrimination(scored, reference="score")
-results["validation_score.n"] = scored.cohort.n
+results["validation_score.n"] = scored_n
 su.show(findings, caption="Discrimination against the existing score, in the validation cohort.")
 su.say(
-    f"Of the validation patients, {scored.cohort.n:,} have the existing score.",
+    f"Of the validation patients, {scored_n:,} have the existing score." if scored_n else "",
     su.in_words(findings),
 )
 

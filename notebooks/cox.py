@@ -319,7 +319,7 @@ profiles = {
 panels = []
 for name, people in profiles.items():
     drawn = {label: cox_checks.predicted_curve(model, row, times) for label, row in people.items()}
-    panels.append(curves.curve_panel(cohort, drawn, cohort.label(name)))
+    panels.append(curves.curve_panel(complete, drawn, cohort.label(name)))
 su.show(
     *panels,
     caption="Predicted curves for a made-up person who is typical in every other way, with pointwise 95% bands.",
@@ -338,7 +338,7 @@ for name, people in profiles.items():
         label: incidence.Curve(times, risk, se=np.zeros(len(times)))
         for label, risk in risks.items()
     }
-    panels.append(curves.curve_panel(cohort, drawn, cohort.label(name), rising=True))
+    panels.append(curves.curve_panel(complete, drawn, cohort.label(name), rising=True))
 su.show(
     *panels,
     caption="Predicted curves for a made-up person who is typical in every other way.",

@@ -86,7 +86,6 @@ results["timing"] = su.timing(cohort, known_at_baseline)
 
 # %%
 simulated = cohort.source.kind == "simulated"
-origin = "Simulated data. " if simulated else ""
 results["assumptions"] = clinic.ASSUMPTIONS if simulated else []
 results["laboratory"] = laboratory = cohort.source.kind != "user" and "creatinine" in cohort.X
 usual_marker = ["creatinine"] if laboratory else []
@@ -130,7 +129,7 @@ X, case = cohort.X, cohort.y["event"]
 su.say(su.in_words(cohort))
 su.show_flow(cohort)
 parts = {"Yes": cohort.take(case), "No": cohort.take(~case)}
-su.show_baseline(cohort, parts, caption=f"{origin}The predictors, by {cohort.event_name}.")
+su.show_baseline(cohort, parts, caption=f"The predictors, by {cohort.event_name}.")
 
 # %% [markdown] tags=["simulated"]
 # ### What the simulator assumes
@@ -163,7 +162,7 @@ results["pca"] = {"top": top, "weight": weights}
 # %%
 su.show(
     plots.bars(weights.head(12).rename(cohort.label), "Weight (% of the top feature)", width=4.5),
-    caption=f"{origin}The leading features by unscaled PCA weight.",
+    caption="The leading features by unscaled PCA weight.",
     alt=f"Bar chart of PCA weights, led by {top}.",
 )
 su.say(f"The top feature is {top}.")
@@ -184,7 +183,7 @@ results["selected"] = {"features": selected_labels, "draws": len(errors), "patie
 progress = pd.Series(errors, range(1, len(errors) + 1))
 su.show(
     plots.lines({"Best so far": progress}, "Draw", "Cross-validated log loss"),
-    caption=f"{origin}The wrapper's progress, with {wording.counted(len(selected), 'feature')} in each draw.",
+    caption=f"The wrapper's progress, with {wording.counted(len(selected), 'feature')} in each draw.",
     alt="A falling staircase of error against the number of draws.",
 )
 su.say(
@@ -256,7 +255,7 @@ results["splits"] = {"count": splits, "folds": folds}
 results["weights"] = shares
 su.show(
     plots.bars(100 * shares.rename(su.model_name), "Mean weight (%)", width=4.5),
-    caption=f"{origin}Each classifier's weight in the vote, over {splits} random splits and {folds} folds.",
+    caption=f"Each classifier's weight in the vote, over {splits} random splits and {folds} folds.",
     alt="Bar chart of the ten weights.",
 )
 
@@ -284,7 +283,7 @@ results["svm"] = {**report.loc["Yes"], "silent": silent}
 # %%
 su.show(
     report.rename(columns=str.capitalize).rename_axis("Class"),
-    caption=f"{origin}The SVM on test rows: means over {splits} splits.",
+    caption=f"The SVM on test rows: means over {splits} splits.",
 )
 
 # %%
@@ -293,14 +292,14 @@ matrix = metrics.confusion_matrix(truth, first["ensemble"] > 0.5, labels=[False,
 counts = [privacy.shown_counts(row, cohort.min_cell) for row in matrix.tolist()]
 su.show(
     pd.DataFrame(counts, ["No", "Yes"], ["Predicted no", "Predicted yes"]).rename_axis("Truth"),
-    caption=f"{origin}The weighted vote's confusion matrix on the first split's test rows.",
+    caption="The weighted vote's confusion matrix on the first split's test rows.",
 )
 
 # %%
 curves = {name: metrics.roc_curve(truth, first[name])[:2] for name in ("ensemble", "svm")}
 su.show(
     plots.roc_curves(curves, "", cohort.min_cell),
-    caption=f"{origin}ROC curves on the first split's test rows.",
+    caption="ROC curves on the first split's test rows.",
     alt="ROC curves of the weighted vote and the SVM.",
 )
 
@@ -334,7 +333,7 @@ results["table"] = {"rank": rank, "range": span, "sd": spread}
 # %%
 su.show(
     table.rename(su.model_name).rename_axis("Learner"),
-    caption=f"{origin}Accuracy over {folds} folds and {splits} random splits.",
+    caption=f"Accuracy over {folds} folds and {splits} random splits.",
 )
 su.say(
     f"By mean accuracy over the folds, the vote ranks {rank} of {len(table)}.",
@@ -370,7 +369,7 @@ results["units.top"] = tops = [cohort.label(each.index[0]) for each in rankings.
 leading = ranks[(ranks <= 3).any(axis=1) | ranks.index.isin(markers)].sort_values(ranks.columns[0])
 su.show(
     leading.rename(feature_labels).rename_axis("Feature"),
-    caption=f"{origin}The PCA rank of each feature that reaches the top three, and of any marker tested below.",
+    caption="The PCA rank of each feature that reaches the top three, and of any marker tested below.",
 )
 
 # %% tags=["laboratory"]
@@ -433,7 +432,7 @@ table = {
 }
 su.show(
     pd.DataFrame(table, ["AUC", "Gain from the leak"]).T.rename_axis("Chosen"),
-    caption=f"{origin}The weighted vote on the same folds, with 95% intervals.",
+    caption="The weighted vote on the same folds, with 95% intervals.",
 )
 su.say(f"Here the leak changes the AUC by {number(leaks['both'], 3)}.")
 
@@ -489,7 +488,7 @@ table = pd.DataFrame(rivals).T.rename(lambda name: names.get(name, su.model_name
 table.columns = ["Gain in AUC", "Gain in accuracy"]
 su.show(
     table.rename_axis("The vote against"),
-    caption=f"{origin}Paired differences over {len(all_folds)} folds, with 95% intervals that allow for their overlap. Above 0, the vote is better.",
+    caption=f"Paired differences over {len(all_folds)} folds, with 95% intervals that allow for their overlap. Above 0, the vote is better.",
 )
 su.say(
     f"The vote's AUC is {compared(rivals['best_member']['auc'])} its best member's, and {compared(rivals['marker']['auc'])} that of {alone} alone.",
@@ -542,7 +541,7 @@ axes = plots.intervals(on_dialysis, "On dialysis", "By creatinine (mg/dL)")
 style.percent_axis(axes.xaxis)
 su.show(
     axes,
-    caption=f"{origin}The share on dialysis in each band of creatinine, with 95% intervals.",
+    caption="The share on dialysis in each band of creatinine, with 95% intervals.",
     alt="The share on dialysis in six bands of creatinine.",
 )
 su.say(
@@ -577,13 +576,13 @@ su.say(su.in_words(size))
 # %%
 scores = nested.only(["ensemble", "equal_vote", "stacking", "best_member", "logistic", "marker"])
 results["cv"] = ranking = su.discrimination(scores, reference="logistic")
-su.show(ranking, caption=f"{origin}Discrimination, cross-validated, with 95% intervals.")
+su.show(ranking, caption="Discrimination, cross-validated, with 95% intervals.")
 su.say(f"“One marker alone” is {alone}.", su.in_words(ranking))
 
 # %%
 su.show(
     plots.model_intervals({name: auc[name] for name in members}, "AUC"),
-    caption=f"{origin}The ten members' nested AUC, with 95% intervals.",
+    caption="The ten members' nested AUC, with 95% intervals.",
     alt="Dots and intervals of each member's AUC.",
 )
 
@@ -607,7 +606,7 @@ axes = plots.lines(curves, "Recall", "Precision")
 axes.set_ylim(0, 1.02)
 su.show(
     axes,
-    caption=f"{origin}Precision against recall, over all held-out predictions.",
+    caption="Precision against recall, over all held-out predictions.",
     alt="Precision-recall curves of four models.",
 )
 su.say(
@@ -624,7 +623,7 @@ su.say(
 
 # %%
 results["cv"] = calibration = su.calibration(scores)
-su.show(calibration, caption=origin.strip())
+su.show(calibration)
 su.say(su.in_words(calibration))
 
 # %% [markdown]
@@ -636,7 +635,7 @@ su.say(su.in_words(calibration))
 
 # %%
 results["cv"] = benefit = su.net_benefit(scores)
-su.show(benefit, caption=f"{origin}Net benefit of acting on the predicted risk.")
+su.show(benefit, caption="Net benefit of acting on the predicted risk.")
 su.say(su.in_words(benefit))
 
 # %% [markdown]
@@ -649,7 +648,7 @@ su.say(su.in_words(benefit))
 results["cv"] = by_subgroup = su.subgroup_scores(scores, "ensemble")
 su.show(
     by_subgroup,
-    caption=f"{origin}The weighted vote within subgroups that have at least ten events, cross-validated, with 95% intervals.",
+    caption="The weighted vote within subgroups that have at least ten events, cross-validated, with 95% intervals.",
 )
 su.say(su.in_words(by_subgroup))
 
@@ -669,7 +668,7 @@ results["stability"] = {"frequency": frequency, "sets": sets, "steady": steady}
 leading = 100 * frequency.head(12).rename(cohort.label)
 su.show(
     plots.bars(leading, "Folds that kept it (%)", marked=selected_labels, width=4.5),
-    caption=f"{origin}How often the wrapper kept each of the leading features. Those chosen on all rows are in blue.",
+    caption="How often the wrapper kept each of the leading features. Those chosen on all rows are in blue.",
     alt="Bar chart of selection frequency.",
 )
 su.say(
@@ -689,7 +688,7 @@ final = Ensemble(members, selected, random_state=seed).fit(X, cohort.y, cohort.g
 results["shap"] = attribution = su.shapley(
     final.predict, cohort.select(selected), rows=30 if quick else 150, background=40, seed=seed
 )
-su.show(attribution, caption=f"{origin}Shapley contributions to the weighted vote's chance.")
+su.show(attribution, caption="Shapley contributions to the weighted vote's chance.")
 su.say(su.in_words(attribution))
 
 # %% [markdown]

@@ -78,7 +78,7 @@ from survutil.datasets.embedded import NCCTG
 from survutil.evaluation import explain, hazard_ratios, intervals, metrics
 from survutil.models.hunting import BlindCox, Hunt, HuntedCox, Hunting, hunt
 from survutil.parallel import parallel_map, seeds
-from survutil.report import plots
+from survutil.report import plots, privacy
 from survutil.report.views.hazard_ratios import clear_ratios
 from survutil.report.wording import scientific
 
@@ -247,7 +247,8 @@ def hunt_summary(found: Hunt) -> dict[str, float]:
 # %%
 picked, summary = [cohort.label(name) for name in our_hunt.selected], hunt_summary(our_hunt)
 capped, unscored = our_hunt.rows == hunting.max_rows, int(np.isnan(our_hunt.errors).sum())
-results["hunt"] = summary | {"rows": our_hunt.rows, "frequency": our_hunt.frequency}
+hunt_rows = our_hunt.rows if capped else privacy.complete_size(training)
+results["hunt"] = summary | {"rows": hunt_rows, "frequency": our_hunt.frequency}
 results["hunt"] = {"selected": picked, "capped": capped, "unscored": unscored}
 
 frequency = our_hunt.frequency.rename(cohort.label)
@@ -257,7 +258,7 @@ su.show(
     alt=f"Bar chart of selection frequency. Selected: {listed(picked)}.",
 )
 su.say(
-    f"On {'a random ' if capped else ''}{our_hunt.rows:,} complete rows, our hunt selects {listed(picked)}.",
+    f"On {'a random ' if capped else ''}{f'{hunt_rows:,}' if hunt_rows else 'the'} complete rows, our hunt selects {listed(picked)}.",
     f"It keeps {number(summary['size'])} ± {number(summary['size_sd'])} variables a repeat, with an error of",
     f"{number(summary['error'], 1)} ± {number(summary['error_sd'], 1)}, where a coin scores 50.",
     f"{unscored} repeats held out no comparable pair, and have no error." if unscored else "",

@@ -91,7 +91,6 @@ results["timing"] = su.timing(cohort, known_at_baseline)
 
 # %%
 simulated = cohort.source.kind == "simulated"
-origin = "Simulated data. " if simulated else ""
 results["assumptions"] = seer_simulator.ASSUMPTIONS if simulated else []
 results["is_export"] = is_export = cohort.extra is not None and "has_ajcc7" in cohort.extra
 if not is_export:
@@ -123,10 +122,10 @@ su.show_flow(cohort)
 training, test = su.split(cohort, train_fraction, seed)
 results["split"] = {"train": training.n, "test": test.n}
 parts = {"All": cohort, "Training": training, "Test": test}
-su.show_baseline(cohort, parts, caption=f"{origin}The predictors.")
+su.show_baseline(cohort, parts, caption="The predictors.")
 su.show(
     *su.survival_curves(cohort),
-    caption=f"{origin}The whole cohort, with a 95% band.",
+    caption="The whole cohort, with a 95% band.",
     alt="A curve of the outcome over time.",
 )
 
@@ -208,7 +207,7 @@ for rows, loss in losses.items():
     panels.append(axes)
 su.show(
     *panels,
-    caption=f"{origin}Training curves. The dashed line is the epoch that was kept. The two losses have different levels, because their risk sets differ in size.",
+    caption="Training curves. The dashed line is the epoch that was kept. The two losses have different levels, because their risk sets differ in size.",
     alt="The network's loss against the epoch.",
 )
 su.say(
@@ -252,7 +251,7 @@ leaders = tried.head(5)[[*space, "test_c"]]
 settings = ["Layers", "Nodes", "Activation", "Optimiser", "Rate", "Dropout", "Momentum"]
 leaders.columns = [*settings, "Test C"]
 leaders.index = pd.RangeIndex(1, len(leaders) + 1, name="Rank")
-su.show(leaders, caption=f"{origin}The best of the {trials} networks in the search.")
+su.show(leaders, caption=f"The best of the {trials} networks in the search.")
 
 # %% [markdown]
 # (prostate-results)=
@@ -282,7 +281,7 @@ for horizon in times:
         table[f"{words}, {when[horizon]}"] = [number(each, digits) for each in found.values()]
 su.show(
     pd.DataFrame(table, ["DeepSurv", "Cox", "Difference"]).T.rename_axis("Measure"),
-    caption=f"{origin}Scores on the {test.n:,} test rows, with 95% bootstrap intervals.",
+    caption=f"Scores on the {test.n:,} test rows, with 95% bootstrap intervals.",
 )
 
 # %%
@@ -291,9 +290,7 @@ for horizon in times:
     status = metrics.status_at(test.y, horizon)
     rocs = {name: metrics.roc(status, on_test.stacked(name, horizon)[1]) for name in fitted}
     panels.append(plots.roc_curves(rocs, f"By {when[horizon]}", cohort.min_cell))
-su.show(
-    *panels, caption=f"{origin}ROC curves on the test rows.", alt="ROC curves of DeepSurv and Cox."
-)
+su.show(*panels, caption="ROC curves on the test rows.", alt="ROC curves of DeepSurv and Cox.")
 su.say(
     f"On this split the network's C is {compared(test_c['gain'])} Cox's: the difference is {number(test_c['gain'], 3)}.",
     f"Up to {unscored} bootstrap draws had too few events for a score, and are left out of it."
@@ -335,7 +332,7 @@ for horizon in {12, 36} & set(times):
 table = pd.DataFrame({f"By {when[horizon]}": each for horizon, each in yardsticks.items()})
 su.show(
     table.fillna("–").rename(su.model_name).rename_axis("Prediction"),
-    caption=f"{origin}Brier scores on the test rows. Lower is better.",
+    caption="Brier scores on the test rows. Lower is better.",
     digits=4,
 )
 su.say(
@@ -515,7 +512,7 @@ results["cv"] = ranking = su.discrimination(scores)
 results["against_splines"] = lead = scores.difference("deepsurv", "cox_spline", "harrell_c")
 
 # %%
-su.show(ranking, caption=f"{origin}Discrimination, cross-validated, with 95% intervals.")
+su.show(ranking, caption="Discrimination, cross-validated, with 95% intervals.")
 su.say(
     f"Each of the {len(scores.folds)} folds searches {inner_trials} networks.",
     su.in_words(ranking),
@@ -531,7 +528,7 @@ su.say(
 
 # %%
 results["cv"] = calibration = su.calibration(scores)
-su.show(calibration, caption=origin.strip())
+su.show(calibration)
 su.say(su.in_words(calibration))
 
 # %% [markdown] tags=["paper-data"]
@@ -546,7 +543,7 @@ su.say(su.in_words(calibration))
 
 # %%
 results["cv"] = benefit = su.net_benefit(scores)
-su.show(benefit, caption=f"{origin}Net benefit of acting on the risk by {when[times[-1]]}.")
+su.show(benefit, caption=f"Net benefit of acting on the risk by {when[times[-1]]}.")
 su.say(su.in_words(benefit))
 
 # %% [markdown]
@@ -559,7 +556,7 @@ su.say(su.in_words(benefit))
 results["cv"] = by_subgroup = su.subgroup_scores(scores, "deepsurv")
 su.show(
     by_subgroup,
-    caption=f"{origin}DeepSurv within subgroups that have at least ten events, cross-validated, with 95% intervals.",
+    caption="DeepSurv within subgroups that have at least ten events, cross-validated, with 95% intervals.",
 )
 su.say(su.in_words(by_subgroup))
 
@@ -593,7 +590,7 @@ points = curves.time_points(by_cause)
 both = {"Cumulative incidence": allowing.at(points), "1 − Kaplan-Meier": ignoring.at(points)}
 su.show(
     curves.curve_panel(by_cause, both, rising=True),
-    caption=f"{origin}The risk of {by_cause.event_name}, allowing for competing events and ignoring them, with 95% bands.",
+    caption=f"The risk of {by_cause.event_name}, allowing for competing events and ignoring them, with 95% bands.",
     alt="Two rising curves; one minus Kaplan-Meier is never the lower.",
 )
 su.say(
@@ -704,7 +701,11 @@ for key, scored in {"blood": on_blood, "gbsg": on_gbsg}.items():
 # %% tags=["paper-data"]
 titles = {"blood": "Prostatectomy", "gbsg": "Rotterdam to GBSG"}
 table = pd.DataFrame(real_c).rename(index=su.model_name, columns=titles)
-su.show(table.rename_axis("Model"), caption="Harrell's C on real patients, with 95% intervals.")
+su.show(
+    table.rename_axis("Model"),
+    caption="Harrell's C on real patients, with 95% intervals.",
+    simulated=False,
+)
 panels = [
     plots.model_intervals(real_gains[key], "Gain in C over Cox", title, null=0)
     for key, title in titles.items()
@@ -713,6 +714,7 @@ su.show(
     *panels,
     caption="Paired gains over Cox on real patients, with 95% intervals.",
     alt="Dots and intervals of the gain in C over Cox.",
+    simulated=False,
 )
 
 # %% tags=["paper-data"]

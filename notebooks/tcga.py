@@ -548,7 +548,7 @@ results["auc.mean"] = mean_auc = {name: auc.mean for name, auc in aucs.items()}
 
 # %%
 # A quantile can be one patient's time, so a user's data is drawn on an even grid.
-shown = np.linspace(grid[0], grid[-1], 19) if cohort.min_cell else grid
+shown = np.linspace(grid[0], grid[-1], 19) if cohort.min_cell > 1 else grid
 lines = {name: pd.Series(np.interp(shown, grid, auc.by_time), shown) for name, auc in aucs.items()}
 su.show(
     plots.lines(lines, curves.time_label(cohort), "AUC", width=4.5),

@@ -105,7 +105,7 @@
       const risk = risks[model.times.indexOf(horizon)];
       const when = `by ${horizon} ${horizon === 1 ? model.time_unit.replace(/s$/, "") : model.time_unit}`;
       if (risk === undefined) {
-        add(words, "p", { class: "caution" }, `No risk is given ${when}: nobody in this group was followed for so long.`);
+        add(words, "p", { class: "caution" }, `No risk is given ${when}: too few in this group were followed for so long.`);
       } else {
         add(add(words, "p", {}, `Risk of ${model.event} ${when}: `), "strong", { "data-risk": risk }, percent(risk));
       }

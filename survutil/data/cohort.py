@@ -56,6 +56,7 @@ class Cohort:
         min_cell: smaller counts are hidden and no single patient is drawn; 0 for public data.
         entry: the time at which each row comes under observation, so that it is at risk over
             (entry, time]; None if every row is followed from 0.
+        with_gaps: for complete cases, the cohort that they were taken from; otherwise None.
 
     Examples:
         >>> frame = pd.DataFrame(
@@ -82,6 +83,7 @@ class Cohort:
     notes: tuple[str, ...] = ()
     min_cell: int = 0
     entry: np.ndarray | None = None
+    with_gaps: "Cohort | None" = None
 
     @property
     def n(self) -> int:
@@ -165,6 +167,7 @@ class Cohort:
             entry=None if self.entry is None else self.entry[at],
             groups=None if self.groups is None else self.groups[at],
             extra=None if self.extra is None else self.extra.iloc[at],
+            with_gaps=None,
         )
 
     def exclude(self, rows: ArrayLike, reason: str) -> Self:
@@ -192,4 +195,4 @@ class Cohort:
             raise InputError(
                 "No patient with the event has every predictor. Leave out those with most gaps."
             )
-        return complete
+        return replace(complete, with_gaps=self.with_gaps or self)

@@ -189,7 +189,7 @@ def load_validation(
 ) -> Cohort:
     """Read an external cohort with the predictors, types, levels and time unit of `like`.
 
-    A level that `like` pooled joins the pool, and a new one becomes missing, with a note.
+    A level that `like` pooled goes where it went there, and a new one becomes missing, with a note.
     `skip_lines` counts the lines of the first file, so it does not apply.
     """
     own: dict[str, Any] = {"skip_lines": [], "categorical": [], "reference": {}, "labels": {}}
@@ -197,6 +197,8 @@ def load_validation(
     names = as_list(predictors)
     if not names or any("*" in name for name in names):
         names = like.predictors
+    kept = set(map(name_key, like.predictors))
+    names = [name for name in names if name_key(name) in kept]
     asked = _Asked(time, event, event_value, names, options, extra, binary)
     try:
         cohort = _load(data, datasets, asked, like)

@@ -56,7 +56,9 @@ def load_study(
     options = {**reading, "categorical": [*as_list(reading.get("categorical")), *strata]}
     extra = list(dict.fromkeys(filter(None, [score, validate_by, *(subgroups or ())])))
     cohort = load_cohort(data, datasets, **asked, reading=options, extra=extra, wide=wide)
-    layers = list(dict.fromkeys(cohort.find("strata", strata)))
+    # A stratum in which hardly anyone differs has been left out, as any such predictor is.
+    kept = [each for each in strata if name_key(each) in map(name_key, cohort.predictors)]
+    layers = list(dict.fromkeys(cohort.find("strata", kept)))
     if len(layers) == len(cohort.predictors):
         raise InputError("`strata` takes every predictor, which leaves the model nothing to fit.")
     _check_extra(cohort, score, subgroups or ())

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from survutil.data.cohort import Cohort
 from survutil.data.outcome import clusters
+from survutil.data.reading.levels import patients_by_level
 from survutil.evaluation.incidence import at_risk
 from survutil.models.cox_fit import ChiSquare
 from survutil.models.likelihood import RiskSets, score_residuals
@@ -61,6 +62,7 @@ def levels(cohort: Cohort, name: str, values: pd.Series | None = None) -> pd.Cat
     """A column as groups: its levels, its few numbers, or else two halves about the median.
 
     `values` are grouped in place of the column's own. A labelled 0/1 column reads "no" and "yes".
+    A number that fewer than `min_cell` patients have is not named, and joins its neighbour.
 
     >>> list(su.levels(rossi, "age").categories)
     ['up to 23', 'over 23']
@@ -70,13 +72,32 @@ def levels(cohort: Cohort, name: str, values: pd.Series | None = None) -> pd.Cat
     if column.dtype == "category":
         return pd.Categorical(values, column.cat.categories)
     if column.nunique() <= FEW_VALUES:
-        known = np.unique(column.dropna())
-        flag = name in cohort.labels and set(known) == {0, 1}
-        words = ["no", "yes"] if flag else [f"{value:.10g}" for value in known]
-        return pd.Categorical(values, known).rename_categories(words)
+        patients = patients_by_level(pd.Categorical(column), cohort.groups)
+        known, common = np.unique(column.dropna()), (patients >= cohort.min_cell).to_numpy()
+        if common.all():
+            flag = name in cohort.labels and set(known) == {0, 1}
+            words = ["no", "yes"] if flag else [f"{value:.10g}" for value in known]
+            return pd.Categorical(values, known).rename_categories(words)
+        if common.sum() > 1:
+            return _bands(values, known, known[common])
     cut = _middle(column)
     codes = np.where(values.isna(), -1, values > cut)
     return pd.Categorical.from_codes(codes, [f"up to {cut:.10g}", f"over {cut:.10g}"])
+
+
+def _bands(values: pd.Series, known: np.ndarray, common: np.ndarray) -> pd.Categorical:
+    """A group from each common number up to the next. The first also takes any below it."""
+    words = []
+    for value, following in zip(common, [*common[1:], np.inf], strict=True):
+        below = value == common[0] and known[0] < value
+        if not ((known > value) & (known < following)).any():
+            words.append(f"up to {value:.10g}" if below else f"{value:.10g}")
+        elif following == np.inf:
+            words.append(f"{value:.10g} or more")
+        else:
+            words.append(f"{'' if below else f'{value:.10g} to '}under {following:.10g}")
+    codes = np.searchsorted(common[1:], values, side="right")
+    return pd.Categorical.from_codes(np.where(values.isna(), -1, codes), words)
 
 
 def _middle(column: pd.Series) -> float:

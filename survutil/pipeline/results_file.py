@@ -22,7 +22,7 @@ class _Source(_Strict):
     name: str
     kind: Literal["paper", "stand-in", "simulated", "user"]
     sha256: str
-    rows: int
+    rows: int | None
 
 
 class _Claim(_Strict):

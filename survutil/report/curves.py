@@ -11,9 +11,10 @@ from matplotlib.ticker import MaxNLocator
 
 from survutil.data.cohort import Cohort
 from survutil.evaluation.incidence import Curve, at_risk, cumulative_incidence
-from survutil.report.privacy import shown_count
+from survutil.report import privacy
 from survutil.report.style import (
     BLUE,
+    GREY,
     ORANGE,
     PALETTE,
     RED,
@@ -24,9 +25,10 @@ from survutil.report.style import (
     styled,
     wrap,
 )
+from survutil.report.wording import count
 
 FEW_AT_RISK = 10
-PUBLIC_STEPS, PRIVATE_STEPS = 400, 30
+PUBLIC_STEPS, EXACT_STEPS = 400, 5000
 LOW_TO_HIGH = {2: [BLUE, RED], 3: [BLUE, ORANGE, RED], 4: [BLUE, SKY, ORANGE, RED]}
 BELOW: dict[str, Any] = {
     "xycoords": ("data", "axes fraction"),
@@ -34,12 +36,14 @@ BELOW: dict[str, Any] = {
     "size": 8,
 }
 ROW = 11.5
+DASH, TOO_FEW = "–", "too few events"
 
 
 class Group(NamedTuple):
     name: str
-    y: np.ndarray
+    patients: Cohort
     colour: str
+    at_risk: list[str]
 
 
 def time_label(cohort: Cohort) -> str:
@@ -51,29 +55,10 @@ def risk_label(cohort: Cohort, rising: bool) -> str:
     return f"Risk of {cohort.event_name}" if rising else free
 
 
-def time_points(cohort: Cohort, y: np.ndarray | None = None) -> np.ndarray:
-    """Where to draw a curve. A user's data gets a coarse grid, so no step marks one patient."""
-    times = np.sort((cohort.y if y is None else y)["time"])
-    if cohort.min_cell:
-        end = float(f"{times[-cohort.min_cell :][0]:.2g}")
-        return np.linspace(0, end, PRIVATE_STEPS + 1)
-    distinct = np.union1d(0, times)
-    return distinct if len(distinct) <= PUBLIC_STEPS else np.linspace(0, times[-1], PUBLIC_STEPS)
-
-
-def draw_curve(
-    axes: Axes, curve: Curve, label: str, colour: str, rising: bool, smooth: bool, solid: int = -1
-) -> None:
-    """A curve and its 95% band. Points from position `solid` on are drawn faint."""
-    line, low, high = (each if rising else 1 - each for each in (curve.risk, *curve.band()))
-    style = "default" if smooth else "steps-post"
-    firm = slice(None) if solid < 0 else slice(solid + 1)
-    axes.plot(curve.times, line, c=colour, drawstyle=style, alpha=0.35, lw=1.2)
-    axes.plot(curve.times[firm], line[firm], c=colour, drawstyle=style, label=label)
-    if curve.se.any():
-        band = (curve.times[firm], low[firm], high[firm])
-        axes.fill_between(*band, color=colour, alpha=0.13, lw=0, step=None if smooth else "post")
-    percent_axis(axes.yaxis)
+def time_points(cohort: Cohort) -> np.ndarray:
+    """The times at which to work out a curve for `curve_panel`."""
+    steps = _steps(cohort)
+    return np.maximum(steps.read, 0) if steps else np.zeros(1)
 
 
 def curve_panel(
@@ -82,7 +67,7 @@ def curve_panel(
     """Curves that are already worked out, such as a model's predictions."""
     axes = panel(time_label(cohort), risk_label(cohort, rising), title, (3.5, 3.3))
     for (label, curve), colour in zip(curves.items(), PALETTE, strict=False):
-        draw_curve(axes, curve, label, colour, rising, smooth=bool(cohort.min_cell))
+        _draw_curve(axes, cohort, curve, label, colour, rising, fades=False)
     legend(axes)
     return axes
 
@@ -94,28 +79,30 @@ def survival_curves(
     """Kaplan-Meier curves, or cumulative incidence where events compete.
 
     Up to eight groups share one panel; more get a small panel each, which stops where 3% of the
-    cohort remain. Groups smaller than `min_cell` are left out. A curve fades where fewer than ten
-    patients remain. The result is a list of axes, for `show`.
+    cohort remain. A curve fades where fewer than ten patients remain. Each step gathers at least
+    `min_cell` events, and a group with fewer patients is left out. The result is a list of axes,
+    for `show`.
 
     >>> su.show(*su.survival_curves(rossi, su.levels(rossi, "fin")), caption="By financial aid.")
     [Figure] By financial aid.
     """
     if groups is None:
         groups = pd.Categorical.from_codes(np.zeros(cohort.n, int), ["All"])
-    groups = pd.Categorical(groups)
-    shades = (groups.ordered and LOW_TO_HIGH.get(len(groups.categories))) or cycle(PALETTE)
-    drawn = [
-        Group(str(name), cohort.y[np.asarray(groups == name)], shade)
-        for name, shade in zip(groups.categories, shades, strict=False)
-    ]
-    drawn = [group for group in drawn if len(group.y) >= (cohort.min_cell or 1)]
-    if len(drawn) > len(PALETTE):
-        return [_small_panel(cohort, group._replace(colour=BLUE)) for group in drawn]
+    cohort, groups = cohort.select([]), pd.Categorical(groups)
+    if (privacy.tally(cohort, groups)[:-1] >= max(cohort.min_cell, 1)).sum() > len(PALETTE):
+        end = np.quantile(cohort.y["time"], 0.97)
+        marks = _marks(end, ticks=3)
+        return [_small_panel(cohort, each, marks, end) for each in _groups(cohort, groups, marks)]
+    end = time_points(cohort)[-1] or np.median(cohort.y["time"])
+    marks = _marks(end, ticks=5)
+    drawn = _groups(cohort, groups, marks)
     size = (3.5, 3.0 + 0.22 * len(drawn))
     axes = panel(time_label(cohort), risk_label(cohort, _rising(cohort)), title, size)
-    _draw_groups(axes, cohort, drawn, time_points(cohort)[-1], ticks=5, drop=-54)
+    _draw_groups(axes, cohort, drawn, marks, end, drop=-54)
     axes.annotate("At risk", (0, 0), (-16, -43), ha="right", weight="bold", **BELOW)
-    if len(drawn) > 1:
+    if cohort.min_cell > 1:
+        _footnote(axes, drawn, cohort.min_cell)
+    if len(drawn) > 1 or _is_blank(axes):
         _key(axes, drawn)
     return [axes]
 
@@ -124,28 +111,86 @@ def _rising(cohort: Cohort) -> bool:
     return bool(cohort.y["competing"].any())
 
 
-def _small_panel(cohort: Cohort, group: Group) -> Axes:
+def _is_blank(axes: Axes) -> bool:
+    return bool(axes.lines) and not np.size(axes.lines[0].get_xdata())
+
+
+def _steps(cohort: Cohort) -> privacy.Steps | None:
+    if cohort.min_cell > 1:
+        return privacy.curve_steps(cohort)
+    times, most = np.union1d(0, cohort.y["time"]), EXACT_STEPS if cohort.min_cell else PUBLIC_STEPS
+    if len(times) > most:
+        times = np.linspace(0, times[-1], most)
+    return privacy.Steps(times, times)
+
+
+def _marks(end: float, ticks: int) -> np.ndarray:
+    marks = np.array(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]).tick_values(0, end))
+    return marks[(marks >= 0) & (marks <= end)]
+
+
+def _groups(cohort: Cohort, groups: pd.Categorical, marks: np.ndarray) -> list[Group]:
+    """Those that are large enough to draw. The numbers at risk must not give away the rest."""
+    shades = (groups.ordered and LOW_TO_HIGH.get(len(groups.categories))) or cycle(PALETTE)
+    parts = [cohort.take(groups.codes == code) for code in range(len(groups.categories))]
+    followed = [cohort.y["time"] >= mark for mark in marks]
+    patients = np.transpose([privacy.tally(cohort.take(rows), groups[rows]) for rows in followed])
+    gone = privacy.hidden_at_risk(patients, cohort.min_cell)
+    texts = [list(map(count, at_risk(part.y, marks))) for part in parts]
+    return [
+        Group(str(name), part, shade, np.where(hide, DASH, text).tolist())
+        for name, part, shade, text, hide in zip(
+            groups.categories, parts, shades, texts, gone, strict=False
+        )
+        if part.patients >= max(cohort.min_cell, 1)
+    ]
+
+
+def _small_panel(cohort: Cohort, group: Group, marks: np.ndarray, end: float) -> Axes:
     axes = panel(title=group.name, size=(1.66, 1.8))
-    _draw_groups(axes, cohort, [group], np.quantile(cohort.y["time"], 0.97), ticks=3, drop=-27)
+    _draw_groups(axes, cohort, [group._replace(colour=BLUE)], marks, end, drop=-27)
+    if _is_blank(axes):
+        axes.text(0.5, 0.5, TOO_FEW, ha="center", size=8, transform=axes.transAxes)
     axes.set_ylim(0, 1.02)
     axes.tick_params(labelsize=7.5)
     return axes
 
 
 def _draw_groups(
-    axes: Axes, cohort: Cohort, groups: Sequence[Group], end: float, ticks: int, drop: float
+    axes: Axes, cohort: Cohort, groups: Sequence[Group], marks: np.ndarray, end: float, drop: float
 ) -> None:
-    marks = np.array(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]).tick_values(0, end))
-    marks, rising = marks[(marks >= 0) & (marks <= end)], _rising(cohort)
-    for row, (name, y, colour) in enumerate(groups):
-        times = time_points(cohort, y)
-        solid = int((at_risk(y, times) >= FEW_AT_RISK).sum())
-        curve = cumulative_incidence(y).at(times)
-        draw_curve(axes, curve, name, colour, rising, bool(cohort.min_cell), solid)
-        for mark, number in zip(marks, at_risk(y, marks), strict=True):
-            text = shown_count(number, cohort.min_cell)
+    rising = _rising(cohort)
+    for row, (name, patients, colour, numbers) in enumerate(groups):
+        curve = cumulative_incidence(patients.y)
+        _draw_curve(axes, patients, curve, name, colour, rising, fades=True)
+        for mark, text in zip(marks, numbers, strict=True):
             axes.annotate(text, (mark, 0), (0, drop - ROW * row), ha="center", **BELOW)
     axes.set(xticks=marks, xlim=(0, end * 1.02), ylim=(0, None if rising else 1.02))
+
+
+def _draw_curve(
+    axes: Axes, cohort: Cohort, curve: Curve, label: str, colour: str, rising: bool, fades: bool
+) -> None:
+    """A curve and its 95% band, in the steps that the cohort behind it allows."""
+    percent_axis(axes.yaxis)
+    if (steps := _steps(cohort)) is None:
+        axes.plot([], [], c=colour, label=f"{label} ({TOO_FEW})")
+        return
+    times, curve = steps.drawn, curve.at(steps.read)
+    line, low, high = (each if rising else 1 - each for each in (curve.risk, *curve.band()))
+    firm = slice((at_risk(cohort.y, times) >= FEW_AT_RISK).sum() + 1 if fades else None)
+    axes.plot(times, line, c=colour, drawstyle="steps-post", alpha=0.35, lw=1.2)
+    axes.plot(times[firm], line[firm], c=colour, drawstyle="steps-post", label=label)
+    if curve.se.any():
+        band = (times[firm], low[firm], high[firm])
+        axes.fill_between(*band, color=colour, alpha=0.13, lw=0, step="post")
+
+
+def _footnote(axes: Axes, groups: Sequence[Group], min_cell: int) -> None:
+    note = f"Each step gathers at least {min_cell} events."
+    if any(DASH in group.at_risk for group in groups):
+        note += f"\nA dash hides a number that would give one under {min_cell}."
+    axes.annotate(note, (0, 0), (-16, -50 - ROW * len(groups)), va="top", color=GREY, **BELOW)
 
 
 def _key(axes: Axes, groups: Sequence[Group]) -> None:
@@ -153,10 +198,12 @@ def _key(axes: Axes, groups: Sequence[Group]) -> None:
     for row, group in enumerate(groups):
         offset = (-20, -54 - ROW * row)
         axes.annotate("━━", (0, 0), offset, ha="right", color=group.colour, **BELOW)
-    longest = max(len(group.name) for group in groups)
+    lines = [line for line in axes.lines if line.get_alpha() is None]
+    names = [str(line.get_label()) for line in lines]
+    longest = max(map(len, names))
     axes.legend(
-        [line for line in axes.lines if line.get_alpha() is None],
-        [wrap(group.name, 20) for group in groups],
+        lines,
+        [wrap(name, 20) for name in names],
         loc="lower left",
         bbox_to_anchor=(-0.1, 1),
         ncols=4 if longest < 5 else 3 if longest < 9 else 2,

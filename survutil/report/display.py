@@ -1,6 +1,7 @@
 """What a chapter puts on its page: `show` for tables and figures, and `say` for sentences."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -9,14 +10,28 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from survutil.evaluation.tables import EstimateTable
-from survutil.report.exhibits import Calculator, Picture, Prose, Table
+from survutil.report.exhibits import Calculator, Exhibit, Picture, Prose, Table
 from survutil.report.model_file import calculator_html
 from survutil.report.style import styled
 from survutil.report.views import exhibits, sentences
 
+SIMULATED = "Simulated data"
+
+
+@dataclass
+class Page:
+    """What holds for the whole chapter. `Results.use` sets it from the main cohort."""
+
+    simulated: bool = False
+
+
+PAGE = Page()
+
 
 @styled
-def show(*things: Any, caption: str = "", alt: str = "", digits: int = 3) -> None:
+def show(
+    *things: Any, caption: str = "", alt: str = "", digits: int = 3, simulated: bool | None = None
+) -> None:
     """Display a value's tables and figures, a DataFrame as a table, or panels as one figure.
 
     A value from `discrimination`, `hazard_ratios` and the like has a caption of its own, and
@@ -24,19 +39,31 @@ def show(*things: Any, caption: str = "", alt: str = "", digits: int = 3) -> Non
     `alt`; they sit side by side, or stack on a phone. A DataFrame's index heads its rows, and its
     numbers and estimates get `digits` decimals. Text is never read as markup.
 
+    In a chapter whose main cohort is simulated, every caption says so. Pass `simulated` for a
+    table or figure that is made from other data.
+
     >>> su.show(pd.DataFrame({"C": [0.6404]}, ["Cox"]), caption="Concordance.")
     Concordance.
              C
     Cox  0.640
     """
     if all(isinstance(thing, Axes | Figure) for thing in things):
-        display(Picture(things, caption, alt or caption))
+        present(Picture(things, caption, alt or caption), simulated=simulated)
         return
     for thing in things:
         if isinstance(thing, pd.DataFrame) and not isinstance(thing, EstimateTable):
-            display(Table(thing, caption, digits))
+            present(Table(thing, caption, digits), simulated=simulated)
         else:
-            display(*exhibits(thing, caption))
+            present(*exhibits(thing, caption), simulated=simulated)
+
+
+def present(*shown: Exhibit, simulated: bool | None = None) -> None:
+    """Every table and figure reaches the page through here."""
+    marked = PAGE.simulated if simulated is None else simulated
+    for each in shown:
+        if marked and not isinstance(each, Calculator) and not each.caption.startswith(SIMULATED):
+            each = replace(each, caption=f"{SIMULATED}. {each.caption}".strip())
+        display(each)
 
 
 def say(*texts: str, bullets: bool = False) -> None:

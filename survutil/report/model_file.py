@@ -18,8 +18,9 @@ from survutil.evaluation.groups import levels
 from survutil.evaluation.penalised import penalised_values
 from survutil.models.absolute_risk import incidence, time_grid
 from survutil.models.cox import Cox
-from survutil.models.encoding import Category, Number, encode, stratum_codes, usual_terms
+from survutil.models.encoding import Category, Encoder, Number, encode, stratum_codes, usual_terms
 from survutil.models.filling import Filler
+from survutil.report import privacy
 
 FORMAT = 1
 
@@ -38,7 +39,8 @@ def export_model(
     [13, 26]
     """
     grid, layers = time_grid(horizons), range(len(model.causes_[0].times))
-    return {
+    codes = stratum_codes(model.strata_, cohort.X)
+    saved = {
         "format": FORMAT,
         "event": cohort.event_name,
         "time_unit": cohort.time_unit,
@@ -46,7 +48,7 @@ def export_model(
         "times": grid.tolist(),
         "predictors": [_describe(rule, cohort, per or {}) for rule in model.encoder_.rules_],
         "strata": [_describe(rule, cohort, {}) for rule in model.strata_],
-        "follow_up": _follow_up(stratum_codes(model.strata_, cohort.X), layers, cohort, horizons),
+        "follow_up": _follow_up(codes, layers, cohort, horizons),
         "terms": model.encoder_.terms_,
         "filling": {name: each.tolist() for name, each in model.encoder_.filler_._asdict().items()},
         "penalised": penalised_values(model, cohort),
@@ -59,6 +61,11 @@ def export_model(
             for cause in model.causes_
         ],
     }
+    if cohort.min_cell > 1:
+        _blur_means(saved, model.encoder_, cohort)
+        for layer in layers:
+            _blur_stratum(saved, layer, cohort.select([]).take(codes == layer))
+    return saved
 
 
 def risks(saved: Mapping[str, Any], X: pd.DataFrame) -> np.ndarray:
@@ -92,6 +99,37 @@ def calculator_html(saved: Mapping[str, Any]) -> str:
     """The element that the site's script turns into a calculator."""
     fallback = "The risk calculator runs on the built site, and needs JavaScript."
     return f'<div class="calculator" data-model="{escape(json.dumps(saved))}">{fallback}</div>'
+
+
+def _blur_means(saved: dict[str, Any], encoder: Encoder, cohort: Cohort) -> None:
+    """A mean times n is a count. The usual patient becomes the centre, which moves no risk."""
+    usual = usual_terms(encoder.rules_)
+    for cause in saved["causes"]:
+        shift = np.exp((usual - cause["centre"]) @ cause["coefficients"])
+        cause["centre"] = usual.tolist()
+        cause["baseline"] = (shift * np.array(cause["baseline"])).tolist()
+    means = saved["filling"]["mean"]
+    for rule in encoder.rules_:
+        if privacy.has_small_count(cohort, rule.name):
+            terms = rule.encode(cohort.X[rule.name].dropna())
+            for at, term in enumerate(terms.T, start=encoder.owners_.index(rule.name)):
+                if means[at] != usual[at]:
+                    means[at] = privacy.blurred_mean(means[at], term, cohort.min_cell)
+
+
+def _blur_stratum(saved: dict[str, Any], layer: int, stratum: Cohort) -> None:
+    """A baseline's steps are events. With one cause, no risk at a horizon depends on where they
+    fall. With two it does, so a baseline is blurred only if its steps would give a small count."""
+    grid, causes, smallest = np.array(saved["times"]), saved["causes"], stratum.min_cell
+    times = pd.Series(stratum.y["time"], stratum.groups)
+    for cause, field in zip(causes, ("event", "competing"), strict=False):
+        events = times[stratum.y[field] & (times <= grid[-1])].sort_values()
+        hazard = np.array(cause["baseline"][layer])
+        if stratum.patients < smallest:
+            hazard, saved["follow_up"][layer] = np.zeros(len(grid)), 0
+        elif len(causes) == 1 or privacy.is_small(events.index.nunique(), smallest):
+            hazard = privacy.blurred_baseline(hazard, grid, events, saved["horizons"], smallest)
+        cause["baseline"][layer] = hazard.tolist()
 
 
 def _describe(rule: Number | Category, cohort: Cohort, per: Mapping[str, float]) -> dict[str, Any]:

@@ -135,7 +135,7 @@ def lines(
 
 def roc_curves(curves: Mapping[str, Roc], title: str, min_cell: int) -> Axes:
     """On a user's data the curves are joined up from 20 points, so no step marks one patient."""
-    grid = np.linspace(0, 1, 21 if min_cell else 201)
+    grid = np.linspace(0, 1, 21 if min_cell > 1 else 201)
     series = {
         name: pd.Series(np.append(0, np.interp(grid, *curve)), np.append(0, grid))
         for name, curve in curves.items()
@@ -150,7 +150,7 @@ def trend(values: pd.Series, x: str, y: str, title: str, min_cell: int) -> Axes:
     axes = panel(x, y, title, (2.25, 2.3))
     ordered = values.sort_index(kind="stable")
     bins = int(np.clip(len(values) // max(15, min_cell), 1, 10))
-    if not min_cell and len(values) <= 1000:
+    if min_cell <= 1 and len(values) <= 1000:
         axes.plot(ordered.index, ordered, ".", c=GREY, ms=2.5, alpha=0.6)
     if len(values) >= max(min_cell, 2):
         parts = [ordered.iloc[at] for at in np.array_split(np.arange(len(values)), bins)]

@@ -13,10 +13,12 @@ from IPython.display import display
 from survutil.data.cohort import Cohort
 from survutil.evaluation.intervals import Estimate
 from survutil.folders import find_book
+from survutil.report import privacy
 from survutil.report.cells import Skipper, tag_left_out
 from survutil.report.channel import MEDIA_TYPE
 from survutil.report.claims import Claim, Measured, false_alarms, grade
 from survutil.report.conclusions import Conclusion, judged
+from survutil.report.display import PAGE
 from survutil.report.entries import entries, plain
 from survutil.report.verdicts import NOTEBOOK_STYLE, verdict_tables
 
@@ -74,11 +76,15 @@ class Results:
         """Record a cohort's source and size. The main cohort comes first and has no `name`.
 
         It leaves out the cells tagged `paper-data` on a user's file, and `own-data` otherwise.
+        If the main cohort is simulated, every caption from then on says so.
         """
         if not name:
             self.leave_out(tag_left_out(own_data=cohort.source.kind == "user"))
-        if asdict(cohort.source) not in self.data:
-            self.data.append(asdict(cohort.source))
+            PAGE.simulated = cohort.source.kind == "simulated"
+        source = asdict(cohort.source) | {"rows": privacy.source_rows(cohort)}
+        if source not in self.data:
+            self.data.append(source)
+        gaps_shown = privacy.complete_size(cohort) is not None
         facts = {
             "n": cohort.n,
             "events": cohort.events,
@@ -86,7 +92,7 @@ class Results:
             "time_unit": cohort.time_unit,
             "predictors": [cohort.label(column) for column in cohort.predictors],
             "competing": bool(cohort.y["competing"].any()),
-            "incomplete": cohort.X.isna().any(axis=1).mean(),
+            "incomplete": cohort.X.isna().any(axis=1).mean() if gaps_shown else None,
             "notes": cohort.notes,
             "min_cell": cohort.min_cell,
         }

@@ -39,7 +39,8 @@ def predict(command, done, tmp_path):
 
 
 def test_predict_gives_the_chapters_risks_row_for_row(done, pumps, predict):
-    risks = predict(pumps.frame.replace("RAREMAKER", "Other (pooled)"), "-p", "id", "serial")
+    commonest = pumps.frame["maker"].value_counts().idxmax()
+    risks = predict(pumps.frame.replace("RAREMAKER", commonest), "-p", "id", "serial")
     assert list(risks["id"]) == list(pumps.frame["serial"])
     expected = [done.values["risk.predicted.12"], done.values["risk.predicted.30"]]
     assert list(risks[RISKS].mean()) == pytest.approx(expected, abs=1e-9)

@@ -127,7 +127,11 @@ def test_a_yes_or_no_outcome(tmp_path):
             '"weight, kg" is collinear with "age"',
         ),
         (FRAME.assign(age=FRAME["stage"].eq("T1") * 1), {}, '"stage" is collinear with "age":?'),
-        (FRAME.assign(age=FRAME["weight, kg"].isna() * 1), {}, '"age" has only one value among'),
+        (
+            FRAME.assign(age=FRAME["weight, kg"].isna() * 1),
+            {"min_cell": 1},
+            '"age" has only one value among',
+        ),
         (FRAME, {"reference": {"sex": "Other"}}, 'choices are "Female" and "Male"'),
         (with_cell(FRAME, "sex", 0, "X"), {"reference": {"sex": "x"}}, "fewer than 5"),
         (FRAME, {"categorical": ["grade"]}, 'no column "grade"'),
@@ -176,13 +180,32 @@ def test_levels(tmp_path, values, reading, levels):
 
 
 def test_rare_levels_are_pooled_and_never_named(tmp_path):
-    frame = with_cell(with_cell(FRAME, "stage", [0, 1], "A rare one"), "stage", 2, "Rarer")
+    frame = with_cell(with_cell(FRAME, "stage", [0, 1, 2], "A rare one"), "stage", [3, 4], "Rarer")
     cohort = read(save(tmp_path, frame), extra=["Stage"])
     for values in (cohort.X["stage"], cohort.extra["Stage"]):
         assert list(values.cat.categories) == ["T1", "T2", "T10", POOL]
-        assert (values == POOL).sum() == 3
+        assert (values == POOL).sum() == 5
     assert POOL in cohort.notes[0]
     assert "rare" not in " ".join(cohort.notes).lower()
+
+
+def test_a_pool_that_is_too_small_joins_the_commonest_level(tmp_path):
+    stages = ["T1"] * 20 + ["T2"] * 36 + ["A rare one"] * 3 + ["Rarer"]
+    cohort = read(save(tmp_path, FRAME.assign(stage=stages)))
+    assert cohort.X["stage"].value_counts().to_dict() == {"T1": 20, "T2": 40}
+    assert 'counted as "T2"' in cohort.notes[0]
+
+
+@pytest.mark.parametrize(("usual", "rare"), [(0, 1), (0.5, -3), ("no", "yes")])
+def test_no_effect_rests_on_a_few_patients(tmp_path, usual, rare):
+    def predictors(carriers, **asked):
+        path = save(tmp_path, FRAME.assign(flag=[rare] * carriers + [usual] * (60 - carriers)))
+        return read(path, **{"predictors": ["age", "flag"]} | asked).predictors
+
+    assert predictors(4) == ["age"]
+    assert predictors(5) == predictors(1, min_cell=1) == ["age", "flag"]
+    with pytest.raises(InputError, match='Fewer than 5 patients differ from the rest in "flag"'):
+        predictors(4, predictors="flag")
 
 
 def test_repeated_ids_make_groups_and_count_as_one_patient(tmp_path):
@@ -190,7 +213,7 @@ def test_repeated_ids_make_groups_and_count_as_one_patient(tmp_path):
     frame = with_cell(with_cell(frame, "stage", list(range(6)), "His own"), "id", [8, 9], "")
     cohort = read(save(tmp_path, frame), id="ID", repeated="clustered")
     assert sorted(np.bincount(cohort.groups)) == [1] * 54 + [6]
-    assert len(set(cohort.groups[cohort.X["stage"] == POOL])) == 1
+    assert list(cohort.X["stage"].cat.categories) == ["T1", "T2", "T10"]
     assert "repeated for fewer than 5 patients" in cohort.notes[0]
     assert read(save(tmp_path, FRAME), id="id").groups is None
 

@@ -98,7 +98,7 @@ def test_the_fingerprint_follows_content_and_not_dtypes():
 
 
 def test_validation_takes_the_development_levels(tmp_path):
-    development = read(save(tmp_path, with_cell(FRAME, "stage", 0, "Tis")))
+    development = read(save(tmp_path, with_cell(FRAME, "stage", range(5), ["Tis", *"abcd"])))
     stages = ["t2"] * 50 + ["TIS"] * 2 + ["T4"] * 6 + ["Secret"] * 2
     path = save(tmp_path, simulated(seed=1).assign(stage=stages, age=50), "external.csv")
     external = load_validation(path, [], development.take(np.arange(30)), **OUTCOME)

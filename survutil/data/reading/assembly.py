@@ -40,6 +40,8 @@ def assemble(
     groups = patient_numbers(rows.table, reading)
     typing = Typing(rows.table, reading, groups, min_cell)
     X = typing.frame(request.predictors, None if like is None else like.X, dates=False)
+    if like is None:
+        X = typing.without_rare_effects(X)
     extra = typing.frame(request.extra, None if like is None else like.extra, dates=True)
     notes += [*_notes(rows.y, groups, min_cell), *typing.notes, *clock_notes]
     if like is None and request.predictors:

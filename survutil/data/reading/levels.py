@@ -1,6 +1,6 @@
-"""Categories: their levels, their reference, and the pooling of rare ones."""
+"""Categories: their levels, and reading a column under levels that are already fixed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +9,8 @@ import pandas as pd
 from survutil.data.reading import limits
 from survutil.data.reading.column import Column
 from survutil.data.reading.words import (
-    find_value,
     level_key,
     level_name,
-    listing,
     natural_order,
     quote,
 )
@@ -84,43 +82,6 @@ def relabel(values: pd.Categorical, new: Sequence[str | None], levels: list[str]
     return pd.Categorical.from_codes(codes[values.codes], pd.Index(levels, dtype=object))
 
 
-class Arranged(NamedTuple):
-    values: pd.Categorical
-    pooled: list[str]
-
-
-def arrange(
-    name: str,
-    values: pd.Categorical,
-    groups: np.ndarray | None,
-    min_cell: int,
-    reference: str | None,
-) -> Arranged:
-    """Pool the levels of fewer than `min_cell` patients, last, and put the reference first."""
-    patients = patients_by_level(values, groups)
-    rare = [level for level in values.categories if patients[level] < min_cell]
-    levels = [level for level in values.categories if level not in rare]
-    if reference is not None:
-        first = _reference(name, reference, levels, rare, min_cell)
-        levels.sort(key=lambda level: level != first)
-    if rare and POOL not in levels:
-        levels.append(POOL)
-    new = [POOL if level in rare else level for level in values.categories]
-    return Arranged(relabel(values, new, levels), rare)
-
-
-def _reference(name: str, typed: str, levels: list[str], rare: list[str], min_cell: int) -> str:
-    by_key = {level_key(level): level for level in levels}
-    if (key := find_value(typed, by_key)) is not None:
-        return by_key[key]
-    is_rare = find_value(typed, map(level_key, rare)) is not None
-    problem = f"has fewer than {min_cell} patients" if is_rare else "is not among its levels"
-    raise InputError(
-        f"The `reference` for {quote(name)}, {quote(typed)}, {problem}. "
-        f"The choices are {listing([quote(level) for level in levels], 20) or 'none'}."
-    )
-
-
 class Conformed(NamedTuple):
     """A column under another file's levels. `unknown` holds the values that had no place."""
 
@@ -128,9 +89,11 @@ class Conformed(NamedTuple):
     unknown: pd.Categorical
 
 
-def conform(column: Column, levels: Sequence[str], pooled: Collection[str] = ()) -> Conformed:
+def conform(
+    column: Column, levels: Sequence[str], pooled: Mapping[str, str] | None = None
+) -> Conformed:
     """Read a column with levels that are already fixed, by label or else by code."""
-    known = {level_key(level): POOL for level in pooled}
+    known = {level_key(level): home for level, home in (pooled or {}).items()}
     known |= {level_key(level): level for level in levels}
     codes = {level_key(label): level_key(code) for code, label in column.labels.items()}
     own = categories(column)

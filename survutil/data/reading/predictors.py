@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from survutil.data.options import Reading
-from survutil.data.reading import levels
+from survutil.data.reading import levels, pooling
 from survutil.data.reading.column import Column
 from survutil.data.reading.dates import is_dates, read_dates
 from survutil.data.reading.numbers import is_numeric, open_ended, plain_numbers, read_numbers
@@ -47,7 +47,7 @@ class Typing:
     groups: np.ndarray | None
     min_cell: int
     notes: list[str] = field(default_factory=list)
-    pooled: dict[str, list[str]] = field(default_factory=dict)
+    pooled: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def frame(self, names: Sequence[str], like: pd.DataFrame | None, dates: bool) -> pd.DataFrame:
         """The named columns. One that is in `like` takes its type and levels from there."""
@@ -76,6 +76,22 @@ class Typing:
             frame.attrs[POOLED] = pooled
         return frame
 
+    def without_rare_effects(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Leave out each predictor whose effect would rest on fewer than `min_cell` patients."""
+        alike = [name for name in self.pooled if name in X and X[name].nunique() == 1]
+        alike += pooling.nearly_constant(X, self.groups, self.min_cell)
+        if not alike:
+            return X
+        names = listing([quote(name) for name in alike])
+        finding = f"Fewer than {self.min_cell} patients differ from the rest in {names}"
+        if len(alike) == X.shape[1]:
+            raise InputError(f"{finding}, so no effect can be shown. `min_cell` sets that limit.")
+        self.notes.append(
+            f"{finding}. An effect would rest on them alone, so "
+            f"{'that predictor is' if len(alike) == 1 else 'those predictors are'} left out."
+        )
+        return X.drop(columns=alike)
+
     def _typed(self, column: Column, dates: bool) -> np.ndarray | pd.Categorical:
         kind = column_type(column, self.reading)
         if kind == "category":
@@ -102,23 +118,19 @@ class Typing:
         reference = for_column(name, self.reading.reference)
         reference = reference and column.labels.get(reference, reference)
         found = levels.checked_categories(column)
-        values, pooled = levels.arrange(name, found, self.groups, self.min_cell, reference)
-        if len(found.categories) > 1 and len(values.categories) == 1:
-            raise InputError(
-                f"Every level of {quote(name)} has fewer than {self.min_cell} patients "
-                "(`min_cell`), so none can be shown. Leave it out, or group its values."
-            )
+        values, pooled = pooling.arrange(name, found, self.groups, self.min_cell, reference)
         if pooled:
             self.pooled[name] = pooled
+        if pooled and len(values.categories) > 1:
             self.notes.append(
-                f"In {name}, any level with fewer than {self.min_cell} patients is shown as "
-                f'"{levels.POOL}".'
+                f"In {name}, any level with fewer than {self.min_cell} patients is counted as "
+                f"{quote(next(iter(pooled.values())))}."
             )
         return values
 
     def _conformed(self, column: Column, like: pd.DataFrame) -> pd.Categorical:
         name, known = column.name, list(like[column.name].cat.categories)
-        values, unknown = levels.conform(column, known, like.attrs.get(POOLED, {}).get(name, ()))
+        values, unknown = levels.conform(column, known, like.attrs.get(POOLED, {}).get(name))
         if unknown.categories.empty:
             return values
         if values.isna().all():

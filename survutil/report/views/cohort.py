@@ -5,6 +5,7 @@ from typing import Any
 
 from survutil.data.cohort import Cohort
 from survutil.evaluation.sample_size import SampleSize
+from survutil.report import privacy
 from survutil.report.views.forms import recorded, sentences
 from survutil.report.wording import count, counted, percent
 
@@ -13,9 +14,11 @@ from survutil.report.wording import count, counted, percent
 def _cohort_sentences(cohort: Cohort) -> Iterator[str]:
     incomplete = cohort.X.isna().any(axis=1)
     if incomplete.any():
-        few = incomplete.sum() < cohort.min_cell or incomplete.mean() < 0.005
-        share = "a few" if few else percent(incomplete.mean())
-        yield f"Some predictors have gaps: {share} of the rows lack at least one."
+        if privacy.complete_size(cohort) is None:
+            yield "Some predictors have gaps."
+        else:
+            share = "a few" if incomplete.mean() < 0.005 else percent(incomplete.mean())
+            yield f"Some predictors have gaps: {share} of the rows lack at least one."
     else:
         yield "No predictor has a gap."
     yield from cohort.notes

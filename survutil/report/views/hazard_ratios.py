@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from survutil.evaluation.contrasts import Contrast
 from survutil.evaluation.hazard_ratios import CoxStatistics, HazardRatios
 from survutil.evaluation.intervals import Estimate
-from survutil.report import plots
+from survutil.report import plots, privacy
 from survutil.report.exhibits import Exhibit, Table
 from survutil.report.style import figure_of, styled
 from survutil.report.views.forms import exhibits, recorded, sentences
@@ -58,14 +58,16 @@ def _exhibits(ratios: HazardRatios, caption: str) -> Iterator[Exhibit]:
         "p": ratios["p"].map(p_cell),
     }
     lead, fitting = caption or "Hazard ratios, each adjusted for the others.", ratios.fitting
-    notes = [lead, f"The fit has {count(ratios.fit.n)} rows."]
+    rows, _ = _size(ratios)
+    notes = [lead, f"The fit has {count(rows)} rows." if rows else "The fit uses complete rows."]
     if fitting.imputations:
         notes.append(f"Gaps are imputed {fitting.imputations} times, and the fits are pooled.")
     if ratios.complete is not None:
         columns["Complete cases only"] = _ratio_cells(ratios.complete)
         notes.append(_complete_note(ratios))
     if fitting.patients:
-        notes.append(f"Standard errors are clustered on the {count(fitting.patients)} patients.")
+        patients = f"the {count(fitting.patients)} patients" if rows else "the patients"
+        notes.append(f"Standard errors are clustered on {patients}.")
     if any(each is not None and each["separated"].any() for each in (ratios, ratios.complete)):
         notes.append("† Finite only by Firth's penalty, with a profile likelihood interval.")
     frame = pd.DataFrame(columns).rename(lambda key: _label(ratios, key)).rename_axis("Predictor")
@@ -104,7 +106,9 @@ def fit_cautions(ratios: HazardRatios) -> Iterator[str]:
     for predictor, value, alone, sways, without in ratios.deciding:
         name, ratio = _name(ratios, predictor), ratios.estimates("ratio")[predictor]
         found = f"One value of {name}, {exact(value)}, lies far from the rest"
-        if not alone:
+        if privacy.is_rare_code(ratios.cohort, predictor, value):
+            found = f"{name} has a value, too rare to name, that lies far from the rest"
+        elif not alone:
             found = f"A few values of {name} lie far from the rest. The furthest is {exact(value)}"
         harm = "That decides the fit" if sways else "The model gives such a row an absurd hazard"
         yield (
@@ -123,10 +127,7 @@ def _recorded(ratios: HazardRatios) -> dict[str, Any]:
     own["not_estimable"] = _not_estimable(ratios)
     own["penalised"] = [_label(ratios, key) for key in ratios.marked("separated")]
     own["wild"] = [_name(ratios, each.predictor) for each in ratios.deciding]
-    if cohort := ratios.cohort:
-        # A table for the complete cases must not give away a small count of the others.
-        left_out = {"n": cohort.n - ratios.fit.n, "events": cohort.events - ratios.fit.events}
-        own |= {name: None for name, rest in left_out.items() if 0 < rest < cohort.min_cell}
+    own["n"], own["events"] = _size(ratios)
     return recorded(ratios.fit) | own | {"imputations": ratios.fitting.imputations}
 
 
@@ -141,12 +142,14 @@ def _ratio_cells(ratios: HazardRatios) -> pd.Series:
     return cells.mask(ratios["separated"], cells + " †")
 
 
+def _size(ratios: HazardRatios) -> tuple[int | None, int | None]:
+    size = ratios.fit.n, ratios.fit.events
+    return privacy.fit_size(ratios.cohort, *size) if ratios.cohort else size
+
+
 def _complete_note(ratios: HazardRatios) -> str:
-    """Their number is withheld if it would give away a small count of rows with a gap."""
-    complete, smallest = ratios.complete.fit.n, ratios.cohort.min_cell
-    if min(complete, ratios.fit.n - complete) < smallest:
-        return "The last column uses only the rows with no gap."
-    return f"The last column uses only the {count(complete)} rows with no gap."
+    rows, _ = _size(ratios.complete)
+    return f"The last column uses only the {f'{count(rows)} ' if rows else ''}rows with no gap."
 
 
 def _marked(ratios: HazardRatios, key: str) -> str:

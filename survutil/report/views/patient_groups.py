@@ -5,15 +5,16 @@ from typing import Any
 
 import pandas as pd
 
+from survutil.data.cohort import Cohort
 from survutil.evaluation.performance import Subgroups
 from survutil.evaluation.risk_groups import RiskGroups
+from survutil.report import privacy
 from survutil.report.curves import survival_curves
 from survutil.report.exhibits import Exhibit, Picture, Table
-from survutil.report.privacy import shown_count
 from survutil.report.style import model_name
 from survutil.report.views.forms import exhibits, recorded, sentences
 from survutil.report.views.scores import METRIC_NAMES, method, when
-from survutil.report.wording import number, percent
+from survutil.report.wording import count, number, percent
 
 
 @exhibits.register
@@ -22,7 +23,7 @@ def _subgroup_exhibits(table: Subgroups, caption: str) -> Iterator[Exhibit]:
         return
     scores = table.scores
     columns = {
-        "Patients": table["patients"].apply(shown_count, min_cell=scores.cohort.min_cell),
+        _counted(scores.cohort): _subgroup_sizes(table),
         METRIC_NAMES[scores.metric]: pd.Series(table.estimates("score")),
         f"Observed / expected{when(scores)}": pd.Series(table.estimates("observed_over_expected")),
     }
@@ -70,13 +71,44 @@ def _risk_group_exhibits(table: RiskGroups, caption: str) -> Iterator[Exhibit]:
         "Curves for the low, middle and high risk groups.",
     )
     columns = {
-        "Patients": table["patients"],
+        _counted(cohort): table["patients"].map(count),
         "Predicted": table["predicted"].apply(percent, digits=1),
         "Observed (95% interval)": pd.Series(table.estimates("observed")).apply(percent, digits=1),
     }
-    frame = pd.DataFrame(columns)[table["patients"] >= cohort.min_cell]
+    frame = _without_small_counts(pd.DataFrame(columns), table)
     yield Table(frame.rename_axis("Risk group"), f"Risk{when(table.scores)} in each group.")
 
 
 def _scored(table: Subgroups) -> pd.Series:
     return table.get("score", pd.Series()).dropna()
+
+
+def _counted(cohort: Cohort) -> str:
+    return "Patients" if cohort.patients == cohort.n else "Rows"
+
+
+def _subgroup_sizes(table: Subgroups) -> pd.Series:
+    """Hidden wherever the baseline table hides them."""
+    cohort = table.scores.cohort
+    names = [*cohort.X, *([] if cohort.extra is None else cohort.extra)]
+    hidden = [
+        f"{cohort.label(name)}: {level}"
+        for name in names
+        if table.index.str.startswith(f"{cohort.label(name)}: ").any()
+        for level in privacy.hidden_levels(cohort, name)
+    ]
+    return table["patients"].map(count).mask(table.index.isin(hidden), privacy.HIDDEN)
+
+
+def _without_small_counts(frame: pd.DataFrame, table: RiskGroups) -> pd.DataFrame:
+    """The first column holds sizes and the last observed risks, which times a size are events."""
+    cohort, groups = table.scores.cohort.select([]), table.groups
+    cases = cohort.y["event"] & (cohort.y["time"] <= table.scores.horizons[-1])
+    patients, events = (
+        privacy.tally(cohort, groups),
+        privacy.tally(cohort.take(cases), groups[cases]),
+    )
+    for column, counts in {frame.columns[0]: patients, frame.columns[-1]: events}.items():
+        hidden = groups.categories[privacy.hidden(counts, cohort.min_cell)[:-1]]
+        frame[column] = frame[column].mask(frame.index.isin(hidden), privacy.HIDDEN)
+    return frame.drop(groups.categories[privacy.is_small(patients[:-1], cohort.min_cell)])
