@@ -47,6 +47,7 @@ from survutil import number, percent
 from survutil.data.cohort import Source
 from survutil.data.outcome import other_cause, single_cause
 from survutil.datasets.embedded import MGUS, NCCTG
+from survutil.datasets.trials import HEART, MYELOMA, PBC_IN_MONTHS
 from survutil.evaluation import (
     calibration,
     cox_checks,
@@ -57,6 +58,7 @@ from survutil.evaluation import (
 )
 from survutil.evaluation.agreement import Agreement, Checks, Coverage, agree, covers
 from survutil.evaluation.sample_size import riley
+from survutil.evaluation.spline_curves import ratios_along
 from survutil.folders import find_book
 from survutil.models import (
     effects,
@@ -283,6 +285,103 @@ pooled = effects.rubin(np.array(r_pool["estimates"]), np.array(r_pool["variances
 report(
     "One interval from several estimates, as after multiple imputation.",
     rubin=agree("Rubin's rules", "pool.scalar", pooled[:3], r_pool["interval"]),
+)
+
+# %% [markdown]
+# ### Comparing groups
+#
+# These checks use the PBC trial, with follow-up rounded up to whole months so that many times are tied. A transplant is censored in the first table, and competes with death after that.
+
+# %%
+r_groups = json.loads((find_book() / "book/data/r_groups.json").read_bytes())
+r_pbc, deaths = r_groups["pbc"], su.load_cohort("auto", [PBC_IN_MONTHS])
+pbc = su.load_cohort("auto", [PBC_IN_MONTHS], reading={"competing": ["transplanted"]})
+results.use(pbc, "pbc")
+
+
+def with_errors(terms: dict | pd.DataFrame, value: str = "coef", se: str = "se") -> list[float]:
+    return [*np.ravel(terms[value]), *np.ravel(terms[se])]
+
+
+# %%
+arms, r_arms = su.levels(deaths, "placebo"), r_pbc["arms"]
+medians = list(su.medians(deaths, arms).estimates("median").values())
+means = with_errors(su.restricted_means(deaths, 120, arms), "mean")
+gaps = su.balance(deaths, "placebo").differences[["age", "female", "stage"]]
+report(
+    "The two arms, with no model. Medians include their limits, and means their standard errors.",
+    median=agree("Median", "survfit", medians, r_arms["median"]),
+    rmst=agree("Restricted mean", "survfit", means, with_errors(r_arms, "mean", "mean_se")),
+    smd=agree("Standardised difference", "its formula in R", gaps, r_pbc["standardised"]),
+)
+
+# %%
+three = pbc.select(["placebo", "age", "edema"])
+adjusted = su.Cox().fit(three.X, three.y)
+table, within = su.ratio_table(adjusted, three), r_pbc["subgroups"]
+crude, r_crude = with_errors(table.terms["crude"]), with_errors(r_pbc["death"]["crude"])
+whole = [table.tests[side]["edema"].statistic for side in ("crude", "adjusted")]
+effects = su.subgroup_effects(adjusted, three, "placebo", ["edema"])
+interaction = effects.tests["edema"].statistic
+report(
+    "Table 2 for treatment, age and oedema, and the treatment within levels of oedema.",
+    crude=agree("Unadjusted coefficients", "coxph", crude, r_crude),
+    factor=agree("Test of a whole category", "coxph", whole, r_pbc["edema"]),
+    subgroups=agree("Effects in subgroups", "coxph", np.log(effects["ratio"]), within["coef"]),
+    interaction=agree("Test of interaction", "coxph", interaction, within["interaction"]),
+)
+
+# %%
+two, r_spline = pbc.select(["placebo", "bili"]), r_pbc["spline"]
+curved = su.Cox(encoder=su.Encoder(splines=["bili"])).fit(two.X, two.y)
+along = ratios_along(curved, curved.encoder_.rules_[1], r_spline["at"], two.X["bili"].median())
+bend = su.spline_curves(curved, two).bends["bili"].statistic
+report(
+    "A spline for bilirubin.",
+    spline_curve=agree("Its curve", "coxph", np.log(along["ratio"]), r_spline["log_ratio"]),
+    spline_bend=agree("Test of its bends", "coxph", bend, r_spline["bends"]),
+)
+
+# %%
+gray = [su.gray_test(pbc.y, su.levels(pbc, name)).statistic for name in ("placebo", "stage")]
+lost = with_errors(su.restricted_means(pbc, 120, su.levels(pbc, "placebo")), "mean")
+fine_gray = with_errors(su.fine_gray(adjusted, three).terms["adjusted"])
+report(
+    "With a transplant as a competing event. The last two rows include standard errors.",
+    gray=agree("Gray's test", "cuminc", gray, r_pbc["gray"]),
+    time_lost=agree("Mean time lost", "survfit", lost, with_errors(r_pbc["lost"], "mean")),
+    fine_gray=agree("Fine and Gray's model", "crr", fine_gray, with_errors(r_pbc["fine_gray"])),
+)
+
+# %% [markdown]
+# ### Delayed entry
+#
+# In R's `myeloma` cohort, many patients were referred long after diagnosis. In `heart`, a patient has one row before a transplant and another after it.
+
+# %%
+myeloma, heart = (su.load_cohort("auto", [each], intervals=True) for each in (MYELOMA, HEART))
+results.use(myeloma, "myeloma")
+results.use(heart, "heart")
+r_late = r_groups["myeloma"]
+curve = incidence.cumulative_incidence(myeloma.y, myeloma.entry).at(r_late["times"])
+ours, theirs = [1 - curve.risk, curve.se], with_errors(r_late, "survival")
+median = su.medians(myeloma).estimates("median")["All"]
+report(
+    "Myeloma, with each patient at risk from their referral.",
+    entry_km=agree("Kaplan-Meier, with errors", "survfit", ours, theirs),
+    entry_median=agree("Median, with limits", "survfit", median, r_late["median"]),
+)
+
+# %%
+changing, r_heart = su.Cox().fit(heart.X, heart.y, heart.groups, heart.entry), r_groups["heart"]
+drifts = su.proportional_hazards(changing, heart)
+tests = [test.statistic for test in (*drifts.by_predictor.values(), drifts.overall)]
+by_transplant = su.log_rank(heart.y, heart.X["transplant"], heart.groups, heart.entry).statistic
+report(
+    "Heart transplants, as a predictor that changes.",
+    entry_cox=agree("Cox", "coxph", [*changing.coef_, *changing.se_], with_errors(r_heart)),
+    entry_ph=agree("Proportional hazards", "cox.zph", tests, r_heart["ph"]),
+    entry_log_rank=agree("Log-rank test", "coxph", by_transplant, r_heart["log_rank"]),
 )
 
 # %% [markdown]
