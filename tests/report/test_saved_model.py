@@ -90,6 +90,13 @@ def test_a_two_valued_number_takes_the_calculators_words_and_no_third_value(pred
     assert list(table["outside_range"]) == [""] * 8 + ["smoker"] * 3
 
 
+def test_a_risk_that_rests_on_the_penalty_is_marked(predict):
+    text = HEADER + "60,2,I,1,north\n60,2,III,0,north\n60,2,I,0,north\n"
+    table, said = predict(text, penalised={"smoker": [1], "stage": ["III"]})
+    assert list(table["penalised"].fillna("")) == ["smoker", "stage", ""]
+    assert "Firth's penalty: 2" in said
+
+
 def test_no_risk_is_given_past_the_follow_up_of_a_stratum(predict):
     table, said = predict(HEADER + "60,2,I,0,north\n60,2,I,0,south\n", follow_up=[2, 5])
     assert table.filter(like="risk_").isna().to_numpy().tolist() == [[False, True], [False, False]]
