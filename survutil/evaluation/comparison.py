@@ -147,6 +147,8 @@ class Evaluation:
         self, model: str, metric: str, horizon: float | None = None, threshold: float = 0.0
     ) -> np.ndarray:
         """One score a fold; for a test set, its score and then one a bootstrap draw."""
+        if model in self.failed:
+            return np.full(len(self.folds), np.nan)
         key = (model, metric, self._column(horizon), threshold)
         if key not in self._scores:
             scores = [self._score(rows, each, *key[1:]) for rows, each in self._samples(model)]

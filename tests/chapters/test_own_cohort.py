@@ -35,17 +35,17 @@ def test_a_chapter_speaks_only_of_the_cohort_it_was_given(run, pumps, chapter):
         assert found == [], file
 
 
-def test_the_cox_table_is_the_stock_fit_on_complete_cases(run, pumps):
+def test_the_complete_cases_beside_the_cox_table_are_the_stock_fit(run, pumps):
     predictors = ["load, kN", "深度", "site"]
     asked = {"predictors": predictors, "models": ["cox"], "reference": {"site": "west"}}
     values = run("cohort", **pumps.parameters | asked).values
     rows = pumps.frame[["service months", "failed", *predictors]].dropna()
     rows = pd.get_dummies(rows, prefix_sep="=", dtype=float).drop(columns="site=west")
     stock = CoxPHFitter().fit(rows, "service months", "failed")
-    assert values["cox.n"] == len(rows)
-    assert values["cox.concordance"] == pytest.approx(stock.concordance_index_, abs=1e-4)
+    assert (values["cox.n"], values["complete.n"]) == (400, len(rows))
+    assert values["complete.concordance"] == pytest.approx(stock.concordance_index_, abs=1e-4)
     for term, row in stock.summary.iterrows():
-        ours = values[f"cox.coef.{term}"], values[f"cox.se.{term}"]
+        ours = values[f"complete.coef.{term}"], values[f"complete.se.{term}"]
         assert ours == pytest.approx((row["coef"], row["se(coef)"]), abs=1e-4)
     assert values["timing.confirmed"] is False
 

@@ -160,6 +160,7 @@ def test_a_failed_fit_is_never_ranked(simulate):
             su.cross_validate({"all": su.Cox(), "few": few}, cohort, [0.5], folds=3, repeats=1)
     ranking = su.discrimination(scores.only(["few", "all"]))
     assert list(ranking.index) == ["few"]
+    assert np.isnan(scores.difference("few", "all", "harrell_c")).all()
     assert "left out" in su.in_words(ranking)
 
 
