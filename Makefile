@@ -3,7 +3,7 @@ UV ?= uv
 BIN := .venv/bin
 STAMP := .venv/installed
 
-.PHONY: book lab test data benchmark lint install lock
+.PHONY: book lab test data benchmark error-rates lint install lock
 
 book: $(STAMP)
 	$(BIN)/survutil build
@@ -23,6 +23,10 @@ data: $(STAMP)
 
 benchmark: $(STAMP)
 	$(BIN)/python -m benchmarks
+
+# This carries on from runs/error-rates.jsonl if it was stopped.
+error-rates: $(STAMP)
+	$(BIN)/python -m benchmarks.error_rates
 
 lint: $(STAMP)
 	$(BIN)/ruff check .

@@ -77,17 +77,19 @@ quick: bool = False
 import numpy as np
 import pandas as pd
 from lifelines import KaplanMeierFitter
-from sklearn.base import clone
 
 import survutil as su
 from survutil import listed, number, percent
 from survutil.data.study import load_study
 from survutil.datasets.embedded import GBSG, ROTTERDAM
-from survutil.evaluation.comparison import Prediction
+from survutil.evaluation.comparison import Evaluation, Prediction
+from survutil.evaluation.defaults import regressions, suited_repeats
 from survutil.evaluation.incidence import Censoring
 from survutil.models.encoding import log_shifts, without_logarithm
 from survutil.report import privacy
+from survutil.report.views.calibration import observed_risks, verdict_sentences
 from survutil.report.views.hazard_ratios import fit_cautions
+from survutil.report.views.scores import among, left_out, where
 from survutil.report.wording import by_horizon, counted
 
 su.use_style()
@@ -142,8 +144,8 @@ su.show_baseline(cohort, {"Development": cohort, "Validation": external} if exte
 median_time = KaplanMeierFitter().fit(cohort.y["time"], cohort.y["event"]).median_survival_time_
 follow_up = Censoring(cohort.y).median()
 one_cause = su.outcome(cohort.y["time"], cohort.y["event"])
-observed = {horizon: su.observed_risk(cohort.y, horizon) for horizon in times}
-kaplan_meier = {horizon: su.observed_risk(one_cause, horizon) for horizon in times}
+observed = {horizon: su.observed_risk(cohort.y, horizon, cohort.groups) for horizon in times}
+kaplan_meier = {horizon: su.observed_risk(one_cause, horizon, cohort.groups) for horizon in times}
 results["km.median"], results["follow_up"] = median_time, follow_up
 results["risk"] = {"observed": observed, "kaplan_meier": kaplan_meier}
 su.show(
@@ -252,11 +254,7 @@ su.say(su.in_words(bends))
 
 # %%
 results["most_rows"] = most_rows = 30_000
-cox_for_refits = clone(cox).set_params(imputations=5)
-choices = {
-    "cox": cox_for_refits,
-    "cox_spline": clone(cox_for_refits).set_params(encoder__splines=True),
-    "lasso": su.Lasso(encoder=encoder),
+choices = regressions(cox) | {
     "forest": su.Forest(30 if quick else 150, min_samples_leaf=15, max_rows=most_rows),
     "boosting": su.Boosting(
         60 if quick else 400, learning_rate=0.2, min_samples_leaf=15, max_features=0.5, patience=20
@@ -271,8 +269,8 @@ def existing_score(patients: su.Cohort) -> dict[str, Prediction]:
     return {"score": Prediction(patients.extra[score].to_numpy())} if score else {}
 
 
-suited_repeats = int(np.clip(12_000 // cohort.n, 2 if cohort.n < 50_000 else 1, 10))
-scheme = {"folds": folds, "repeats": 1 if quick else repeats or suited_repeats, "seed": seed}
+rounds = 1 if quick else repeats or suited_repeats(cohort.n)
+scheme = {"folds": folds, "repeats": rounds, "seed": seed}
 all_scores = su.cross_validate(compared, cohort, times, **scheme, fixed=existing_score(cohort))
 scores = all_scores.only(compared)
 
@@ -371,7 +369,7 @@ su.say(su.in_words(shapley))
 # %%
 draws = 200 if cohort.n <= 20_000 else 50
 results["stability"] = stability = su.stability(
-    cox_for_refits, cohort, times, 20 if quick else draws, seed
+    compared["cox"], cohort, times, 20 if quick else draws, seed
 )
 su.show(stability)
 su.say(su.in_words(stability))
@@ -506,11 +504,12 @@ su.say(
 # **For research only.** This model has not been shown to improve anyone's care. Do not use it to make decisions about a patient.
 
 # %%
-predicted = dict(zip(times, cox.predict_incidence(cohort.X, times).mean(axis=0), strict=True))
+fitted_risks = zip(times, cox.predict_incidence(cohort.X, times).T, strict=True)
+predicted = {horizon: scores.follow_up(horizon).mean(risks) for horizon, risks in fitted_risks}
 results["risk.predicted"] = predicted
 results.files["model"] = saved = su.export_model(cox, cohort, times, steps)
 su.say(
-    f"Its mean predicted risk{when} is {percent(predicted[last], 1)}, against {percent(observed[last].value, 1)} observed."
+    f"In the development cohort, its mean predicted risk{when}{among(scores)} is {percent(predicted[last], 1)}, against {percent(scores.observed().value, 1)} observed."
 )
 su.show_calculator(saved)
 
@@ -521,40 +520,43 @@ su.show_calculator(saved)
 # - **Gaps.** A patient who is being scored has each gap predicted from their other predictors, never from their outcome. So do the training rows of every model but Cox, which imputes them five times in each fold and resample.
 # - **The LASSO** chooses its penalty, and **boosting** and **DeepSurv** their stopping points, inside each training fold.
 # - **Trees** have leaves of at least 15 patients, and cut each number between at most 128 bins. The forest chooses its splits on at most 64 bins of time, and draws at most about 30,000 rows for a tree.
-# - **Censoring** is assumed not to depend on the predictors when scores are weighted for it.
+# - **Censoring** may depend on the predictors. Where it clearly does, scores are weighted within groups that were followed alike. It is assumed to say nothing more about a patient's outlook than the predictors do.
+
+
+# %%
+def summarise(judged: Evaluation) -> None:
+    """Say how the Cox model did in one cohort, at every horizon."""
+    table, accuracy = su.discrimination(judged), su.calibration(judged.only(["cox"]))
+    better = [su.model_name(name) for name in table.marked("better")]
+    rivals = (
+        f"; {listed(better or ['no other model'])} did clearly better" if len(table) > 1 else ""
+    )
+    c_index = number(table.estimates("harrell_c")["cox"], 3, null=0.5)
+    su.say(
+        f"The {'cumulative incidence' if competing else 'risk'} of {cohort.event_name} {where(judged)} is {observed_risks(accuracy)}.",
+        f"Over all follow-up {where(judged)}, the Cox model has a C-index of {c_index}{rivals}.",
+        " ".join(verdict_sentences(accuracy)),
+        left_out(judged, times),
+        bullets=True,
+    )
+
 
 # %% [markdown] tags=["summary"]
 # ## In short
 
 # %% tags=["summary"]
-c_index, better = (
-    ranking.estimates("harrell_c"),
-    [su.model_name(name) for name in ranking.marked("better")],
-)
-beats = "clearly beat" if calibration.loc["cox", f"beat_null.{last:g}"] else "do not clearly beat"
-rivals = (
-    f" {listed(better)} did clearly better." if better else " No other model is clearly better."
-)
+summarise(scores)
+
+# %% tags=["summary", "score"]
+gain, cox_c = (against_score.estimates(name)["cox"] for name in ("gain", "harrell_c"))
 su.say(
-    f"The risk of {cohort.event_name}{when} is {percent(observed[last], 1)}{', allowing for competing events' if competing else ''}.",
-    f"On patients it has not seen, the Cox model has a C-index of {number(c_index['cox'])}.{rivals if len(compared) > 1 else ''}",
-    f"Its predicted risks{when} {beats} giving everyone the same risk. The calibration slope is {number(calibration.estimates(f'slope.{last:g}')['cox'])}, where 1 is ideal.",
+    f"Among the development patients who have the existing score, the Cox model's cross-validated C-index over all follow-up is {su.compared(gain)} the score's: "
+    f"{number(cox_c, 3)} against {number(score_c, 3)}.",
     bullets=True,
 )
 
 # %% tags=["summary", "validation"]
-su.say(
-    f"In {external.n:,} other patients, its C is {number(validated.estimate('cox', 'harrell_c'))}, "
-    f"and observed over expected events{when} is {number(validated.observed_over_expected('cox'))}.",
-    bullets=True,
-)
-
-# %% tags=["summary", "score"]
-gain = against_score.estimates("gain")["cox"]
-su.say(
-    f"In the development cohort, its C is {su.compared(gain)} that of the existing score, which is {number(score_c)}.",
-    bullets=True,
-)
+summarise(validated)
 
 # %% tags=["summary"]
 doubts = [cohort.label(name) for name in dict.fromkeys(drift.drifting + bends.bent)]
@@ -562,7 +564,9 @@ su.say(
     "" if external else "It has not been tried on a separate cohort.",
     *fit_cautions(ratios),
     f"The sample is {'large enough' if size.large_enough else 'too small'} for {counted(size.parameters, 'coefficient')}: Riley's criteria ask for {size.needed:,} patients.",
-    f"The Cox model's assumptions are in doubt for {listed(doubts)}." if doubts else "",
+    f"In the development cohort, the Cox model's assumptions are in doubt for {listed(doubts)}."
+    if doubts
+    else "",
     ""
     if timing.confirmed
     else "Nobody has confirmed that every predictor is known when follow-up starts. If one is not, every score here is too good.",

@@ -20,6 +20,8 @@ from pydantic import Field
 # %% tags=["parameters"]
 # Simulated cohorts for each check of coverage.
 simulations: Annotated[int, Field(ge=20, le=100_000)] = 300
+# Simulated cohorts of each kind on which a whole report is judged.
+cohorts: Annotated[int, Field(ge=1, le=10_000)] = 4
 # Seeds the simulations.
 seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 # Fewer repeats.
@@ -57,6 +59,8 @@ from survutil.evaluation import (
     metrics,
 )
 from survutil.evaluation.agreement import Agreement, Checks, Coverage, agree, covers
+from survutil.evaluation.error_rates import error_rates, run_trial, trials
+from survutil.evaluation.follow_up import FollowUp
 from survutil.evaluation.sample_size import riley
 from survutil.evaluation.spline_curves import ratios_along
 from survutil.folders import find_book
@@ -74,7 +78,7 @@ results = su.Results("crosscheck", globals())
 
 # %%
 if quick:
-    simulations = min(simulations, 20)
+    simulations, cohorts = min(simulations, 20), 1
 
 lung, mgus = su.load_cohort("auto", [NCCTG]), su.load_cohort("auto", [MGUS])
 results.use(lung)
@@ -477,7 +481,7 @@ report(
 
 # %%
 rows = np.arange(pair.n)
-slope = calibration.slope(status, [(rows, chance)], rows).value
+slope = calibration.slope(FollowUp(pair.y, 365), [calibration.HeldOut(rows, chance)]).value
 stock = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
 stock.fit(logit(chance)[:, None], case, **weighted)
 report(
@@ -565,7 +569,7 @@ five = su.outcome([3, 1, 2, 2, 4], [True, True, True, False, False])
 guess = np.array([0.5, 0.9, 0.4, 0.4, 0.6])
 status = metrics.status_at(five, 3)
 squared_error = (1.5 * 0.5**2 + 0.1**2 + 0.6**2 + 1.5 * 0.6**2) / 5
-ratio = calibration.observed_over_expected(five, 3, guess).value
+ratio = calibration.observed_over_expected(FollowUp(five, 3), guess).value
 report(
     "The five made-up patients.",
     hand_km=agree("Kaplan-Meier", "by hand", 1 - su.observed_risk(five, 3).value, 3 / 10),
@@ -780,6 +784,37 @@ su.say(
 
 # %% [markdown]
 # The bootstrap tends to remove only part of the optimism when a model is this overfitted, which is why the book's verdicts rest on cross-validation.
+
+# %% [markdown]
+# (crosscheck-judgements)=
+# ## How often is the report wrong?
+#
+# Right arithmetic can still lead to a wrong sentence. So we put simulated cohorts of 600 rows through the `cohort` chapter's own calls, at its defaults,
+# and hold what it would say of its Cox model against the truth. The model has the right form in all eight kinds of cohort:
+#
+# | Scenario | What is awkward |
+# |---|---|
+# | Clean | Nothing, but eight predictors make for many tests |
+# | Gaps | 40% of one predictor is missing, more often where another is high |
+# | Registry | The outlook improves over ten years of entry, and follow-up has one closing date |
+# | Late centre | A third of the patients are followed for three years at most |
+# | Two rows | Each patient has two rows, whose outcomes go together |
+# | Rare flag | Six patients have a flag that trebles the hazard |
+# | Competing | Another event can come first |
+# | Noise | No predictor has any effect |
+#
+# The true scores of each fitted model come from 20,000 new patients. Horizons are two and five years, and a warning at either counts.
+# A width of 1 is just what an interval needs. Each warning is also tried on a cohort made to deserve it.
+#
+# A whole report is slow to repeat, so this page runs only a few. `make error-rates` runs 1,000 of each kind, and `docs/methods.md` records the longest run.
+
+# %%
+planned = trials(cohorts, seed)
+results["judgements"] = rates = error_rates(
+    zip(planned, parallel_map(run_trial, planned), strict=True)
+)
+su.show(rates)
+su.say(su.in_words(rates))
 
 # %% [markdown] tags=["summary"]
 # ## In short

@@ -757,7 +757,7 @@ results["hunting_gain"] = hunting_gain = scores.difference("hunted", "blind", "h
 su.show(ranking)
 su.say(
     su.in_words(ranking),
-    f"Hunting's C is {su.compared(hunting_gain)} that of a random pick: the difference is {number(hunting_gain, 3)}.",
+    f"Hunting's C is {su.compared(hunting_gain)} that of a random pick: the difference is {number(hunting_gain, 3, null=0)}.",
 )
 
 # %% [markdown]

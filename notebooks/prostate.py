@@ -724,9 +724,9 @@ spline_gain = real_gains["gbsg"]["cox_spline"]
 breast_c = {name: each.value for name, each in real_c["gbsg"].items()}
 reaches = "reaches" if round(breast_c["deepsurv"], 3) >= reported else "falls short of"
 su.say(
-    f"After prostatectomy the network's gain over Cox is {number(prostate_gain, 3)}.",
+    f"After prostatectomy the network's gain over Cox is {number(prostate_gain, 3, null=0)}.",
     f"{on_blood.unscored()} folds had no pair to score." if on_blood.unscored() else "",
-    f"On GBSG it is {number(breast_gain, 3)}, and the gain from splines is {number(spline_gain, 3)}.",
+    f"On GBSG it is {number(breast_gain, 3, null=0)}, and the gain from splines is {number(spline_gain, 3, null=0)}.",
     f"The network's {number(breast_c['deepsurv'], 3)} there {reaches} the {number(reported, 3)} reported for DeepSurv,",
     "a figure that we have seen only second-hand.",
 )
@@ -770,7 +770,7 @@ results.conclude("deepsurv_beats_splines_in_breast_cancer", lead)
 c_index, gain = ranking.estimates("harrell_c"), ranking.estimates("gain")["deepsurv"]
 su.say(
     f"With the search for its settings kept away from the patients who score it, the network's C-index on your cohort is {number(c_index['deepsurv'], 3)}.",
-    f"That is {compared(gain)} Cox's {number(c_index['cox'], 3)}: the paired difference is {number(gain, 3)}.",
+    f"That is {compared(gain)} Cox's {number(c_index['cox'], 3)}: the paired difference is {number(gain, 3, null=0)}.",
 )
 
 # %% [markdown] tags=["summary", "paper-data"]
@@ -793,10 +793,10 @@ su.say(
     "Its network was chosen on the test set. In simulations where Cox is the true model, that and chance gave a gain as large as the paper's "
     f"in {percent(least, 1)} to {percent(most, 1)} of test sets, depending on the events and the search.",
     f"On other real patients, {elsewhere}. "
-    f"After prostatectomy, its C is {compared(prostate_gain)} Cox's: the difference is {number(prostate_gain, 3)}. "
+    f"After prostatectomy, its C is {compared(prostate_gain)} Cox's: the difference is {number(prostate_gain, 3, null=0)}. "
     f"In breast cancer it is {compared(breast_gain)} Cox's, "
-    f"at {number(breast_c['deepsurv'], 3)} against {number(breast_c['cox'], 3)}, a difference of {number(breast_gain, 3)}. "
-    f"There Cox with splines, which needs no network, scores {number(breast_c['cox_spline'], 3)} and gains {number(spline_gain, 3)}.",
+    f"at {number(breast_c['deepsurv'], 3)} against {number(breast_c['cox'], 3)}, a difference of {number(breast_gain, 3, null=0)}. "
+    f"There Cox with splines, which needs no network, scores {number(breast_c['cox_spline'], 3)} and gains {number(spline_gain, 3, null=0)}.",
     bullets=True,
 )
 

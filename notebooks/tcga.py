@@ -971,7 +971,7 @@ results["retuned"] = retuned = {
 
 verbs = {"above": "does better", "below": "does worse", "unclear": "is not clearly different"}
 findings = [
-    f"{model_name(name)} {su.compared(margin, **verbs)}: {number(margin, 3)}."
+    f"{model_name(name)} {su.compared(margin, **verbs)}: {number(margin, 3, null=0)}."
     for name, margin in margins.items()
 ]
 su.say(f"The best of the published four is {model_name(leader)}. Against it:")

@@ -1,8 +1,4 @@
-"""Do predicted risks match observed ones?
-
-Predictions are held-out ones: `rows[i]` is the patient whom `probability[i]` is about, so a
-patient appears once for each repeat of cross-validation.
-"""
+"""Do predicted risks match observed ones?"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,41 +7,64 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from survutil.evaluation.incidence import observed_risk
-from survutil.evaluation.intervals import NOT_ESTIMABLE, Estimate, around
-from survutil.evaluation.metrics import Status, status_at
+from survutil.evaluation.follow_up import FollowUp
+from survutil.evaluation.intervals import (
+    NOT_ESTIMABLE,
+    Estimate,
+    around,
+    standard_error,
+    unseen_variance,
+)
 from survutil.models.encoding import spline_basis
 from survutil.models.logistic import fit_logistic, with_intercept
 
 
-def slope(
-    status: Status, folds: Sequence[tuple[np.ndarray, np.ndarray]], who: np.ndarray
-) -> Estimate:
+class HeldOut(NamedTuple):
+    """One fold's row positions, their predicted chances, and the repeat that it belongs to."""
+
+    rows: np.ndarray
+    probability: np.ndarray
+    repeat: int = 0
+
+
+def slope(follow_up: FollowUp, folds: Sequence[HeldOut], test_to_train: float = 0.0) -> Estimate:
     """The slope of observed on predicted log odds. Under 1, predictions are too extreme.
 
-    `folds` holds each fold's rows and predictions. Log odds are centred within a fold: otherwise
-    a fold with many events, whose model trained on few, would tilt the slope downwards.
-    The sandwich interval counts each patient (`who`, one code a row of `status`) once.
+    Log odds are centred within a fold: otherwise a fold with many events, whose model trained on
+    few, would tilt the slope downwards. The sandwich interval counts each patient once.
     """
-    rows = np.concatenate([each for each, _ in folds])
-    x = np.concatenate([_log_odds(each) - _log_odds(each).mean() for _, each in folds])
-    (case, weight), design = status.take(rows), with_intercept(x)
+    parts = []
+    for fold in folds:
+        if (kept := follow_up.judged[fold.rows]).any():
+            odds = _log_odds(fold.probability[kept])
+            parts.append((fold.rows[kept], odds - odds.mean(), np.full(len(odds), fold.repeat)))
+    if not parts:
+        return NOT_ESTIMABLE
+    rows, x, repeat = map(np.concatenate, zip(*parts, strict=True))
+    (case, weight), design = follow_up.status.take(rows), with_intercept(x)
     if np.ptp(x) < 1e-9 or not 0 < weight @ case < weight.sum() - 1e-9:
         return NOT_ESTIMABLE
     coef, information = fit_logistic(design, case, weight)
-    pull = design @ np.linalg.inv(information)[1] * weight * (case - expit(design @ coef))
-    return around(coef[1], float(np.linalg.norm(np.bincount(who[rows], pull))))
+    moves = design @ np.linalg.inv(information)[1] * weight * (case - expit(design @ coef))
+    by_repeat = np.bincount(repeat, moves) * (repeat.max() + 1)
+    seen = standard_error(moves, follow_up.patient[rows]) ** 2
+    return around(coef[1], np.sqrt(seen + unseen_variance(by_repeat, test_to_train)))
 
 
-def observed_over_expected(y: np.ndarray, horizon: float | None, expected: np.ndarray) -> Estimate:
+def observed_over_expected(follow_up: FollowUp, probability: np.ndarray) -> Estimate:
     """Observed risk over mean predicted risk. Over 1, the model predicts too few events.
 
-    The interval carries the uncertainty of the observed risk alone.
+    The interval is made on the log scale. It is paired: a sample that happens to hold many
+    patients at high risk raises both.
     """
-    observed = observed_risk(y, horizon)
-    if not observed.value or not expected.mean():
+    (risk, moves), expected = follow_up.influence, follow_up.mean(probability)
+    if not (risk > 0 and expected > 0):
         return NOT_ESTIMABLE
-    return Estimate(*(np.array(observed) / expected.mean()).tolist())
+    if risk > 1 - 1e-9:
+        return Estimate(*(np.array(follow_up.observed()) / expected).tolist())
+    shares = np.where(follow_up.judged, probability / expected - 1, 0.0) / follow_up.judged.sum()
+    se = standard_error(moves / risk - shares, follow_up.patient)
+    return around(np.log(risk / expected), se).exp()
 
 
 class CalibrationCurve(NamedTuple):
@@ -56,25 +75,37 @@ class CalibrationCurve(NamedTuple):
 
 
 def calibration_curve(
-    y: np.ndarray, horizon: float | None, rows: np.ndarray, probability: np.ndarray, min_cell: int
+    follow_up: FollowUp, rows: np.ndarray, probability: np.ndarray, min_cell: int
 ) -> CalibrationCurve:
-    """Observed risk in up to ten groups of predicted risk, and along a three-knot spline."""
+    """Observed risk in up to ten groups of predicted risk, and along a three-knot spline.
+
+    `rows[i]` is the row that `probability[i]` is about, so each appears once for each repeat.
+    """
+    judged, columns = follow_up.judged, ["predicted", *Estimate._fields]
+    if not judged.any():
+        return CalibrationCurve(pd.DataFrame(columns=columns), pd.Series())
     mean = np.bincount(rows, probability) / np.bincount(rows)
-    count = int(np.clip(min(len(y) // max(40, min_cell), y["event"].sum() // 8), 2, 10))
-    group = np.searchsorted(np.quantile(mean, np.arange(1, count) / count), mean)
+    most = min(judged.sum() // max(40, min_cell), follow_up.y["event"][judged].sum() // 8)
+    count = int(np.clip(most, 2, 10))
+    group = np.searchsorted(np.quantile(mean[judged], np.arange(1, count) / count), mean)
+    parts = (follow_up.among(group == each) for each in range(count))
     groups = [
-        (mean[group == each].mean(), *observed_risk(y[group == each], horizon))
-        for each in np.flatnonzero(np.bincount(group) >= max(min_cell, 1))
+        (part.mean(mean), *part.observed())
+        for part in parts
+        if part.judged.sum() >= max(min_cell, 1)
     ]
+    smooth = _smooth(follow_up, rows[judged[rows]], probability[judged[rows]])
+    return CalibrationCurve(pd.DataFrame(groups, columns=columns), smooth)
+
+
+def _smooth(follow_up: FollowUp, rows: np.ndarray, probability: np.ndarray) -> pd.Series:
     x = _log_odds(probability)
     knots = np.unique(np.quantile(x, [0.1, 0.5, 0.9])).tolist()
-    case, weight = status_at(y, horizon).take(rows)
+    case, weight = follow_up.status.take(rows)
     coef, _ = fit_logistic(with_intercept(spline_basis(x, knots)), case, weight, ridge=1e-4)
     lowest, highest = np.quantile(probability, [0.025, 0.975])
     grid = np.linspace(lowest, highest, 40)
-    smooth = expit(with_intercept(spline_basis(_log_odds(grid), knots)) @ coef)
-    table = pd.DataFrame(groups, columns=["predicted", *Estimate._fields])
-    return CalibrationCurve(table, pd.Series(smooth, grid))
+    return pd.Series(expit(with_intercept(spline_basis(_log_odds(grid), knots)) @ coef), grid)
 
 
 def _log_odds(probability: np.ndarray) -> np.ndarray:

@@ -2,17 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from survutil.data.cohort import Cohort
 from survutil.evaluation import calibration, metrics
-from survutil.evaluation.incidence import Censoring, observed_risk
+from survutil.evaluation.censoring_groups import Binned, binned
+from survutil.evaluation.follow_up import FollowUp
+from survutil.evaluation.incidence import observed_risk
 from survutil.evaluation.intervals import NOT_ESTIMABLE, Estimate, around, over_folds
 from survutil.models.concordance import dense_ranks, harrell_c
 
 NULL = "null"
+RISK = "the predicted risk"
 OF_PROBABILITIES = {"brier": metrics.brier, "accuracy": metrics.accuracy}
 OF_RANKS = {"auc": metrics.auc, "average_precision": metrics.average_precision}
 
@@ -32,6 +37,7 @@ class Fold(NamedTuple):
 
     test: np.ndarray
     predictions: dict[str, Prediction]
+    repeat: int = 0
 
 
 class Evaluation:
@@ -43,6 +49,9 @@ class Evaluation:
 
     `horizons` is `[None]` for a yes/no outcome. A method's `horizon` defaults to the last.
     `metric` is what models are ranked by: Harrell's C, or the AUC for a yes/no outcome.
+    Every other score is for the rows that its horizon's `follow_up` has `judged`. `withheld`, of
+    shape (n, horizons), marks rows that are not to be. `development` is the cohort that a test
+    set's models were fitted to.
     """
 
     def __init__(
@@ -52,6 +61,8 @@ class Evaluation:
         horizons: Sequence[float | None],
         test_to_train: float = 0.0,
         seed: int = 0,
+        withheld: np.ndarray | None = None,
+        development: Cohort | None = None,
     ) -> None:
         self.cohort, self.folds, self.horizons = cohort, list(folds), list(horizons)
         self.y = y = cohort.y
@@ -61,8 +72,9 @@ class Evaluation:
         self.draws = 200 if len(y) <= 10_000 else 50
         self.models = [name for name in folds[0].predictions if name != NULL]
         self.failed: dict[str, str] = {}
-        self._status = [metrics.status_at(y, horizon) for horizon in horizons]
-        self._censoring = Censoring(y)
+        self.development = development
+        self._withheld = np.zeros((len(y), len(horizons)), bool) if withheld is None else withheld
+        self._follow_up: dict[int, FollowUp] = {}
         self._scores: dict[tuple, np.ndarray] = {}
 
     @property
@@ -80,6 +92,15 @@ class Evaluation:
         narrowed.models = [model for model in models if model not in self.failed]
         return narrowed
 
+    def follow_up(self, horizon: float | None = None) -> FollowUp:
+        """The censoring weights for a horizon, and the rows that can be judged at it."""
+        column = self._column(horizon)
+        if column not in self._follow_up:
+            given = self.y, self.horizons[column], self._traits, self.patient
+            eligible = ~self._withheld[:, column]
+            self._follow_up[column] = FollowUp(*given, eligible, self.cohort.min_cell)
+        return self._follow_up[column]
+
     def estimate(self, model: str, metric: str, horizon: float | None = None) -> Estimate:
         """`metric` is "harrell_c", "uno_c", "auc", "average_precision", "brier" or "accuracy"."""
         return self._interval(self.scores(model, metric, horizon)).clipped(0, 1)
@@ -94,7 +115,7 @@ class Evaluation:
     def decision_curve(self, model: str, thresholds: np.ndarray) -> np.ndarray:
         """Net benefit at each threshold, over all held-out predictions."""
         rows, probability = self.stacked(model)
-        status = self._status[-1].take(rows)
+        status = self.follow_up().status.take(rows)
         return np.array([metrics.net_benefit(status, probability, each) for each in thresholds])
 
     def net_benefit_gain(self, model: str, threshold: float) -> Estimate:
@@ -105,16 +126,28 @@ class Evaluation:
         return Estimate(*np.minimum(*both).tolist())
 
     def observed(self, horizon: float | None = None) -> Estimate:
-        return observed_risk(self.y, horizon or self.horizons[-1])
+        return self.follow_up(horizon).observed()
+
+    def overall_risk(self) -> float:
+        """A scale for thresholds: the risk by the last horizon, or as near it as follow-up goes."""
+        judged = self.observed().value
+        return judged if np.isfinite(judged) else observed_risk(self.y, self.horizons[-1]).value
+
+    def predicted(self, model: str, horizon: float | None = None) -> float:
+        """The mean predicted risk of the rows that `observed` is for."""
+        return self.follow_up(horizon).mean(self.mean_prediction(model, horizon))
 
     def slope(self, model: str, horizon: float | None = None) -> Estimate:
         column = self._column(horizon)
-        folds = [(fold.test, _at(fold.predictions[model], column)) for fold in self.folds]
-        return calibration.slope(self._status[column], folds, self.patient)
+        folds = [
+            calibration.HeldOut(fold.test, _at(fold.predictions[model], column), fold.repeat)
+            for fold in self.folds
+        ]
+        return calibration.slope(self.follow_up(horizon), folds, self.test_to_train)
 
     def observed_over_expected(self, model: str, horizon: float | None = None) -> Estimate:
-        expected = self.stacked(model, horizon)[1]
-        return calibration.observed_over_expected(self.y, horizon or self.horizons[-1], expected)
+        expected = self.mean_prediction(model, horizon)
+        return calibration.observed_over_expected(self.follow_up(horizon), expected)
 
     def stacked(self, model: str, horizon: float | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Every fold's row positions and predicted chances (or scores, if it only ranks)."""
@@ -122,22 +155,22 @@ class Evaluation:
         values = [_at(fold.predictions[model], column) for fold in self.folds]
         return np.concatenate([fold.test for fold in self.folds]), np.concatenate(values)
 
-    def mean_prediction(self, model: str) -> np.ndarray:
-        """Each patient's held-out prediction for the last horizon, averaged over repeats."""
-        rows, values = self.stacked(model)
-        return np.bincount(rows, values) / np.bincount(rows)
+    def mean_prediction(self, model: str, horizon: float | None = None) -> np.ndarray:
+        """Each row's held-out prediction, averaged over repeats; NaN if it was never held out."""
+        rows, values = self.stacked(model, horizon)
+        totals, times = (np.bincount(rows, each, len(self.y)) for each in (values, None))
+        return totals / np.where(times, times, np.nan)
 
     def within(self, chosen: np.ndarray) -> "Evaluation":
-        """The same predictions, judged only on the patients in a mask."""
+        """The same predictions, judged only on the patients in a mask, by their own follow-up."""
         position, folds = np.cumsum(chosen) - 1, []
-        for test, predictions in self.folds:
+        for test, predictions, repeat in self.folds:
             if (kept := chosen[test]).any():
                 taken = {name: each.take(kept) for name, each in predictions.items()}
-                folds.append(Fold(position[test[kept]], taken))
-        part = self.cohort.take(chosen)
-        return Evaluation(part, folds, self.horizons, self.test_to_train, self.seed).only(
-            self.models
-        )
+                folds.append(Fold(position[test[kept]], taken, repeat))
+        judged = np.column_stack([self.follow_up(each).judged for each in self.horizons])
+        given = self.cohort.take(chosen), folds, self.horizons, self.test_to_train, self.seed
+        return Evaluation(*given, ~judged[chosen], self.development).only(self.models)
 
     def unscored(self, metric: str | None = None, horizon: float | None = None) -> int:
         """How many folds or draws have too few events for this score, and are left out of it."""
@@ -155,6 +188,12 @@ class Evaluation:
             self._scores[key] = np.array(scores)
         return self._scores[key]
 
+    @cached_property
+    def _traits(self) -> dict[str, Binned]:
+        """What censoring may depend on. The first model's risk sums up many weak predictors."""
+        risk = pd.Series(self.mean_prediction(next(iter(self.folds[0].predictions))))
+        return {name: binned(column) for name, column in [*self.cohort.X.items(), (RISK, risk)]}
+
     def _samples(self, model: str) -> Iterator[tuple[np.ndarray, Prediction]]:
         for fold in self.folds:
             yield fold.test, fold.predictions[model]
@@ -170,10 +209,12 @@ class Evaluation:
     ) -> float:
         if metric == "harrell_c":
             return harrell_c(self.y[rows], prediction.risk)
+        follow_up = self.follow_up(self.horizons[column])
         if metric == "uno_c":
-            horizon = self.horizons[column] or np.inf
-            return metrics.uno_c(self.y[rows], prediction.risk, horizon, self._censoring)
-        status, values = self._status[column].take(rows), _at(prediction, column)
+            groups = follow_up.group[rows], follow_up.censoring
+            horizon = follow_up.horizon or np.inf
+            return metrics.grouped_uno_c(self.y[rows], prediction.risk, horizon, *groups)
+        status, values = follow_up.status.take(rows), _at(prediction, column)
         if metric == "everyone":
             return metrics.net_benefit(status, np.ones(len(rows)), threshold)
         if metric == "net_benefit":
@@ -182,7 +223,8 @@ class Evaluation:
 
     def _interval(self, scores: np.ndarray) -> Estimate:
         if len(self.folds) > 1:
-            return over_folds(scores, self.test_to_train)
+            repeat = np.array([fold.repeat for fold in self.folds])
+            return over_folds(scores, self.test_to_train, repeat)
         if np.isfinite(scores).sum() < 3:
             return NOT_ESTIMABLE
         return around(scores[0], float(np.nanstd(scores[1:], ddof=1)), self.draws - 1)

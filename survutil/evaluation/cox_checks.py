@@ -16,6 +16,7 @@ from survutil.models.likelihood import derivatives, evaluate, score_residuals, t
 
 # A test's statistic is averaged over this many of the imputed data sets.
 MOST_COPIES = 5
+# The chance allowed for any false alarm, over all the tests of both assumptions.
 SIGNIFICANCE = 0.05
 
 
@@ -26,6 +27,7 @@ class ProportionalHazards:
     drifting: list[str]
     model: Cox
     cohort: Cohort
+    level: float
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,15 @@ class Linearity:
     by_predictor: dict[str, ChiSquare]
     bent: list[str]
     cohort: Cohort
+    level: float
 
 
 def proportional_hazards(model: Cox, cohort: Cohort) -> ProportionalHazards:
     """Score tests that effects drift with the Kaplan-Meier rank of time, as R's `cox.zph`.
 
     `model` is a `Cox` fitted to `cohort`. The result has a test `by_predictor` and one `overall`,
-    and names the predictors that are `drifting`.
+    and names the predictors that are `drifting`: those with a p-value under `level`, which
+    allows for the number of tests here and in `linearity`.
 
     >>> su.proportional_hazards(su.Cox().fit(rossi.X, rossi.y), rossi).overall.df
     7
@@ -53,7 +57,8 @@ def proportional_hazards(model: Cox, cohort: Cohort) -> ProportionalHazards:
     kept = np.flatnonzero(model.learner_.estimable_)
     owners = np.array(model.encoder_.owners_)[kept]
     tests = {str(name): test(kept[owners == name]) for name in dict.fromkeys(owners)}
-    return ProportionalHazards(tests, test(kept), _in_doubt(tests), model, cohort)
+    level = _level(model, cohort)
+    return ProportionalHazards(tests, test(kept), _in_doubt(tests, level), model, cohort, level)
 
 
 def effect_over_time(model: Cox) -> pd.DataFrame:
@@ -74,21 +79,20 @@ def linearity(model: Cox, cohort: Cohort) -> Linearity:
     """Likelihood-ratio tests of a spline against a straight line, for each number that can bend.
 
     `model` is a `Cox` fitted to `cohort`. The result has a test `by_predictor`, and names those
-    that are `bent`. Where patients have several rows, it is a score test clustered on them.
+    that are `bent`, at the same `level` as in `proportional_hazards`. Where patients have several
+    rows, it is a score test clustered on them.
 
     >>> list(su.linearity(su.Cox().fit(rossi.X, rossi.y), rossi).by_predictor)
     ['age', 'prio']
     """
     encoder, tests = model.encoder_, {}
-    for rule in encoder.rules_:
-        if not isinstance(rule, Number) or rule.knots:
-            continue
-        term, known = encoder.owners_.index(rule.name), rule.encode(cohort.X[rule.name].dropna())
-        if model.learner_.estimable_[term] and (knots := spline_knots(known[:, 0])):
-            places = (np.array(knots) - encoder.centre_[term]) / encoder.scale_[term]
-            each = [_bend(fit, term, places) for fit in model.learner_.fits_[:MOST_COPIES]]
-            tests[rule.name] = ChiSquare(float(np.mean(each)), len(knots) - 2)
-    return Linearity(tests, _in_doubt(tests), cohort)
+    for name, knots in _bendable(model, cohort).items():
+        term = encoder.owners_.index(name)
+        places = (np.array(knots) - encoder.centre_[term]) / encoder.scale_[term]
+        each = [_bend(fit, term, places) for fit in model.learner_.fits_[:MOST_COPIES]]
+        tests[name] = ChiSquare(float(np.mean(each)), len(knots) - 2)
+    level = _level(model, cohort)
+    return Linearity(tests, _in_doubt(tests, level), cohort, level)
 
 
 def predicted_curve(
@@ -112,8 +116,26 @@ def predicted_curve(
     return Curve(time[event][::-1], 1 - survival, survival * np.sqrt(np.abs(variance))).at(times)
 
 
-def _in_doubt(tests: dict[str, ChiSquare]) -> list[str]:
-    return [name for name, test in tests.items() if test.p < SIGNIFICANCE]
+def _bendable(model: Cox, cohort: Cohort) -> dict[str, list[float]]:
+    """The numbers that enter as straight lines and could bend, each with its knots."""
+    encoder, found = model.encoder_, {}
+    for rule in encoder.rules_:
+        if not isinstance(rule, Number) or rule.knots:
+            continue
+        term, known = encoder.owners_.index(rule.name), rule.encode(cohort.X[rule.name].dropna())
+        if model.learner_.estimable_[term] and (knots := spline_knots(known[:, 0])):
+            found[rule.name] = knots
+    return found
+
+
+def _level(model: Cox, cohort: Cohort) -> float:
+    """Bonferroni's level for each test, with both assumptions as one family."""
+    predictors = set(np.array(model.encoder_.owners_)[model.learner_.estimable_])
+    return SIGNIFICANCE / max(len(predictors) + len(_bendable(model, cohort)), 1)
+
+
+def _in_doubt(tests: dict[str, ChiSquare], level: float) -> list[str]:
+    return [name for name, test in tests.items() if test.p < level]
 
 
 def _drifts(fit: CoxFit) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from survutil.data.cohort import Cohort
 from survutil.errors import InputError
+from survutil.evaluation.incidence import Censoring
 
 FEWEST_FOLLOWED = 5
 CUSTOMARY: dict[str, list[float]] = {
@@ -24,7 +25,7 @@ def choose_horizons(asked: Sequence[float] | None, *cohorts: Cohort) -> list[flo
     happened while a tenth of the patients are still followed.
 
     >>> su.choose_horizons(None, rossi)
-    [20.0, 50.0]
+    [26.0, 52.0]
     """
     unit, outcomes = cohorts[0].time_unit, [cohort.y for cohort in cohorts]
     if asked is not None and len(asked):
@@ -44,17 +45,38 @@ def choose_horizons(asked: Sequence[float] | None, *cohorts: Cohort) -> list[flo
     )
 
 
+def reaches(y: np.ndarray, horizon: float) -> bool:
+    """Whether these patients' follow-up supports a risk by `horizon`.
+
+    It does if five of them, or half, would have been followed that long had no event come first.
+    Follow-up that ends exactly at the horizon is enough.
+    """
+    if not len(y):
+        return False
+    followed = len(y) * Censoring(y).before(horizon)
+    return bool(followed + 1e-9 >= min(FEWEST_FOLLOWED, len(y) / 2))
+
+
+def strata_reach(
+    y: np.ndarray, strata: np.ndarray, count: int, horizons: Sequence[float]
+) -> np.ndarray:
+    """Whether each of `count` strata `reaches` each horizon, given each row's stratum."""
+    return np.array(
+        [[reaches(y[strata == code], each) for each in horizons] for code in range(count)]
+    )
+
+
 def _suits(horizon: float, y: np.ndarray) -> bool:
-    followed, early = (y["time"] > horizon).sum(), (y["time"][y["event"]] <= horizon).mean()
+    followed, early = (y["time"] >= horizon).sum(), (y["time"][y["event"]] <= horizon).mean()
     return horizon > 0 and followed >= max(0.1 * len(y), FEWEST_FOLLOWED) and early >= 0.1
 
 
 def _check(horizon: float, unit: str, y: np.ndarray) -> None:
-    if (y["time"] > horizon).sum() < FEWEST_FOLLOWED:
+    if (y["time"] >= horizon).sum() < FEWEST_FOLLOWED:
         limit = np.sort(y["time"])[-FEWEST_FOLLOWED:][0]
         raise InputError(
-            f"horizons: fewer than {FEWEST_FOLLOWED} patients are followed beyond {horizon:g} "
-            f"{unit}, so predictions for that time cannot be checked. Choose one below {limit:g}."
+            f"horizons: fewer than {FEWEST_FOLLOWED} patients are followed to {horizon:g} "
+            f"{unit}, so predictions for that time cannot be checked. Choose one up to {limit:g}."
         )
     if not (y["event"] & (y["time"] <= horizon)).any():
         raise InputError(f"horizons: no event happens by {horizon:g} {unit}. Choose a later one.")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from survutil.evaluation.intervals import Z95, Estimate
+from survutil.evaluation.intervals import Z95, Estimate, standard_error
 
 
 class Curve(NamedTuple):
@@ -70,20 +70,42 @@ def cumulative_incidence(y: np.ndarray, entry: np.ndarray | None = None) -> Curv
     return Curve(times, risk, np.sqrt(np.maximum(variance, 0)))
 
 
-def observed_risk(y: np.ndarray, horizon: float | None) -> Estimate:
+def observed_risk(
+    y: np.ndarray, horizon: float | None, groups: np.ndarray | None = None
+) -> Estimate:
     """The risk by `horizon`; with None, the share of a yes/no outcome.
 
-    A risk of 0 or 1 has no standard error. It gets the exact binomial limit, from the rows whose
-    status is known. With competing events this is the cumulative incidence, and otherwise
-    1 - Kaplan-Meier.
+    With competing events this is the cumulative incidence, and otherwise 1 - Kaplan-Meier.
+    Given a cohort's `groups`, the interval counts each patient once.
 
     >>> su.percent(su.observed_risk(rossi.y, 52))
     '26% (22% to 31%)'
     """
-    point = cumulative_incidence(y).at([horizon or 0])
-    risk, low, high = (float(each[0]) for each in (point.risk, *point.band()))
+    risk, moves = risk_influence(y, horizon)
+    return risk_interval(risk, standard_error(moves, groups), y, horizon)
+
+
+def risk_influence(y: np.ndarray, horizon: float | None) -> tuple[float, np.ndarray]:
+    """The Aalen-Johansen risk, and how far each row moves it: the infinitesimal jackknife."""
+    times, n, events, others, _ = tally(y)
+    counted = times <= (horizon or 0)
+    hazard, failing = counted * events / n, counted * (events + others) / n
+    free_before = np.append(1.0, np.cumprod(1 - failing)[:-1])
+    risk = np.cumsum(free_before * hazard)
+    # An event adds to the risk at its own time. A failure of either kind takes from later risk.
+    adds = counted * free_before / n
+    takes = (risk[-1] - risk) / np.maximum(n - events - others, 1)
+    step = np.searchsorted(times, np.nan_to_num(y["time"]))
+    own = adds[step] * y["event"] - takes[step] * (y["event"] | y["competing"])
+    return float(risk[-1]), own - np.cumsum(adds * hazard - takes * failing)[step]
+
+
+def risk_interval(risk: float, se: float, y: np.ndarray, horizon: float | None) -> Estimate:
+    """A risk of 0 or 1 has no standard error. It gets the exact binomial limit, from the rows
+    whose status is known."""
     if 1e-9 < risk < 1 - 1e-9:
-        return Estimate(risk, low, high)
+        [low], [high] = Curve(np.zeros(1), np.array([risk]), np.array([se])).band()
+        return Estimate(risk, float(low), float(high))
     known = np.sum(y["event"] | y["competing"] | (np.nan_to_num(y["time"]) >= (horizon or 0)))
     limit = 0.025 ** (1 / int(known)) if known else 0.0
     return Estimate(1.0, limit, 1.0) if risk > 0.5 else Estimate(0.0, 0.0, 1 - limit)
@@ -103,7 +125,7 @@ class Censoring:
         stay = 1 - censored / np.maximum(n - events - others, 1)
         self.followed = np.append(1.0, np.cumprod(stay))
 
-    def before(self, times: np.ndarray) -> np.ndarray:
+    def before(self, times: np.ndarray | float) -> np.ndarray:
         return self.followed[np.searchsorted(self.times, times, side="left")]
 
     def after(self, time: float) -> float:

@@ -38,17 +38,40 @@ def around(value: float, se: float, df: float = np.inf) -> Estimate:
     return Estimate(float(value), float(value - margin), float(value + margin))
 
 
-def over_folds(scores: np.ndarray, test_to_train: float) -> Estimate:
+def standard_error(moves: np.ndarray, patient: np.ndarray | None = None) -> float:
+    """From how far each row moves an estimate. Rows with one `patient` code move it together."""
+    return float(np.linalg.norm(moves if patient is None else np.bincount(patient, moves)))
+
+
+def over_folds(
+    scores: np.ndarray, test_to_train: float, repeat: np.ndarray | None = None
+) -> Estimate:
     """The mean of fold scores, by Nadeau and Bengio's corrected resampled t.
 
     Folds share training rows, so more of them do not shrink the interval towards nothing.
-    Scores that are NaN are left out; the caller reports how many.
+    `repeat` numbers the division of the cohort that each fold belongs to, and adds
+    `unseen_variance`. Scores that are NaN are left out; the caller reports how many.
     """
-    known = scores[np.isfinite(scores)]
+    scored = np.isfinite(scores)
+    known = scores[scored]
     if len(known) < 2:
         return NOT_ESTIMABLE
     variance = known.var(ddof=1) * (1 / len(known) + test_to_train)
+    if repeat is not None:
+        number = np.unique(repeat[scored], return_inverse=True)[1]
+        variance += unseen_variance(np.bincount(number, known) / np.bincount(number), test_to_train)
     return around(known.mean(), np.sqrt(variance), len(known) - 1)
+
+
+def unseen_variance(by_repeat: np.ndarray, test_to_train: float) -> float:
+    """What the variance of a cross-validated estimate has beyond that of its held-out scores.
+
+    Two patients affect it twice, as each helps to train the model that scores the other. The
+    held-out scores show only one of the two, which matters when the model is mostly noise. Such
+    pairs are also all that makes repeats differ: one pair in k shares a fold, so their whole
+    variance is k - 1 times that between the repeats' estimates, and half of it is unseen.
+    """
+    return float(by_repeat.var(ddof=1) / (2 * test_to_train)) if len(by_repeat) > 1 else 0.0
 
 
 def middle(repeats: np.ndarray) -> Estimate:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from survutil.evaluation.incidence import Censoring, cumulative_incidence
-from survutil.models.concordance import dense_ranks, weighted_c
+from survutil.models.concordance import dense_ranks, follow_up_order, lower_among_earlier
 
 
 class Status(NamedTuple):
@@ -26,21 +26,49 @@ class Status(NamedTuple):
 def status_at(y: np.ndarray, horizon: float | None) -> Status:
     """A case has the event at or before `horizon`. A competing event makes a non-case.
 
+    As in R, those censored exactly at the horizon pass their weight to those followed beyond it.
+    If they are the greater number, as when a trial ends there, they count as non-cases themselves.
     With None, `y` is a yes/no outcome and every weight is 1.
     """
     if horizon is None:
         return Status(y["event"], np.ones(len(y)))
-    censoring, later = Censoring(y), y["time"] > horizon
-    followed = np.where(later, censoring.after(horizon), censoring.before(y["time"]))
-    return Status(y["event"] & ~later, (later | y["event"] | y["competing"]) / followed)
+    censoring, time, failed = Censoring(y), y["time"], y["event"] | y["competing"]
+    free, ending = time > horizon, (time == horizon) & ~failed
+    chance = censoring.after(horizon)
+    if ending.sum() > free.sum():
+        free, chance = free | ending, float(censoring.before(horizon))
+    followed = np.where(free, chance, censoring.before(time))
+    return Status(y["event"] & ~free, (free | failed) / followed)
 
 
-def uno_c(
-    y: np.ndarray, risk: np.ndarray, horizon: float, censoring: Censoring | None = None
-) -> float:
+def uno_c(y: np.ndarray, risk: np.ndarray, horizon: float) -> float:
     """Uno's C over the events at or before `horizon`, as R's `concordance(timewt = "n/G2")`."""
-    weight = 1 / (censoring or Censoring(y)).before(y["time"])
-    return weighted_c(y, risk, weight, y["event"] & (y["time"] <= horizon))
+    return grouped_uno_c(y, risk, horizon, np.zeros(len(y), int), [Censoring(y)])
+
+
+def grouped_uno_c(
+    y: np.ndarray,
+    risk: np.ndarray,
+    horizon: float,
+    group: np.ndarray,
+    censoring: Sequence[Censoring],
+) -> float:
+    """Uno's C, where each row's `group` picks its curve of `censoring`; -1 leaves a row out."""
+    time, order, ranks, weight = y["time"], follow_up_order(y), dense_ranks(risk), np.zeros(len(y))
+    cases = y["event"] & (time <= horizon) & (group >= 0)
+    if not cases.any():
+        return np.nan
+    sums = np.zeros((2, cases.sum()))
+    for code, curve in enumerate(censoring):
+        members = group == code
+        weight[members] = 1 / curve.before(time[members])
+        rows = members | cases
+        later = lower_among_earlier(-order[rows], ranks[rows], members[rows].astype(float))
+        sums += later[:, cases[rows]] / curve.before(time[cases])
+    if y["competing"].any():
+        sums += lower_among_earlier(order, ranks, weight * y["competing"])[:, cases]
+    right, pairs = sums @ weight[cases]
+    return float(right / pairs) if pairs else np.nan
 
 
 class Roc(NamedTuple):

@@ -28,6 +28,10 @@ class Discrimination(EstimateTable):
 class Calibration(EstimateTable):
     _metadata = ["scores", "observed", "null_brier"]  # noqa: RUF012
 
+    def verdicts(self, judgement: str) -> dict[float | None, list[str]]:
+        """At each horizon, the models of which a judgement is true."""
+        return {each: self.marked(judgement + suffix(each)) for each in self.scores.horizons}
+
 
 class NetBenefit(EstimateTable):
     _metadata = ["scores", "threshold"]  # noqa: RUF012
@@ -100,7 +104,7 @@ def net_benefit(scores: Evaluation, threshold: float | None = None) -> NetBenefi
     ['gain', 'gain.low', 'gain.high', 'useful']
     """
     if threshold is None:
-        threshold = float(np.clip(float(f"{scores.observed().value:.2g}"), 0.001, 0.95))
+        threshold = float(np.clip(float(f"{scores.overall_risk():.2g}"), 0.001, 0.95))
     if not 0 < threshold < 1:
         raise ValueError(f"threshold must lie between 0 and 1, and is {threshold}.")
     gains = {model: scores.net_benefit_gain(model, threshold) for model in scores.with_risks}
@@ -115,7 +119,8 @@ def subgroup_scores(
 
     A DataFrame with a row for each level that has ten events; a number is cut at its median.
     `score` is Harrell's C, or the AUC for a yes/no outcome. It and `observed_over_expected`, at
-    the last horizon, come with `.low` and `.high`.
+    the last horizon, come with `.low` and `.high`. The ratio is for the level's `judged` rows,
+    and is NaN where its follow-up falls short.
 
     >>> su.subgroup_scores(scores, "cox", ["fin"])["patients"].tolist()
     [216, 216]
@@ -128,6 +133,7 @@ def subgroup_scores(
             "events": part.cohort.events,
             "score": part.estimate(model, scores.metric),
             "observed_over_expected": part.observed_over_expected(model),
+            "judged": int(part.follow_up().judged.sum()),
             "unscored": part.unscored(),
         }
     return Subgroups.of(rows, "subgroup", scores=scores, model=model)
@@ -141,7 +147,7 @@ def _calibration_at(scores: Evaluation, model: str, horizon: float | None) -> di
         "brier_gain": gain,
         "slope": slope,
         "observed_over_expected": ratio,
-        "predicted": scores.stacked(model, horizon)[1].mean(),
+        "predicted": scores.predicted(model, horizon),
         "beat_null": gain.low > 0,
         "too_extreme": slope.high < 1,
         "too_timid": slope.low > 1,

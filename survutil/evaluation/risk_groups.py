@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from survutil.evaluation.comparison import Evaluation
-from survutil.evaluation.incidence import observed_risk
 from survutil.evaluation.tables import EstimateTable
 
 THIRDS = ("Low", "Middle", "High")
@@ -31,19 +30,21 @@ def risk_groups(scores: Evaluation, model: str) -> RiskGroups:
     """Thirds of the patients, by the risk that a model gave them while they were held out.
 
     A DataFrame of `patients`, and the `predicted` and `observed` risk by the last horizon.
+    Patients who cannot be judged at that horizon are in no group.
 
     >>> list(su.risk_groups(scores, "cox").index)
     ['Low', 'Middle', 'High']
     """
-    risk = scores.mean_prediction(model)
-    groups = cut_scores(risk, np.quantile(risk, [1 / 3, 2 / 3]), THIRDS)
-    rows = {
-        name: {
-            "patients": int(members.sum()),
-            "predicted": risk[members].mean(),
-            "observed": observed_risk(scores.y[members], scores.horizons[-1]),
-        }
-        for name in THIRDS
-        if (members := groups == name).any()
-    }
+    risk, follow_up = scores.mean_prediction(model), scores.follow_up()
+    groups = cut_scores(risk, np.quantile(risk[follow_up.judged], [1 / 3, 2 / 3]), THIRDS)
+    groups[~follow_up.judged] = np.nan
+    rows = {}
+    for name in THIRDS:
+        if (members := groups == name).any():
+            part = follow_up.among(members)
+            rows[name] = {
+                "patients": int(members.sum()),
+                "predicted": part.mean(risk),
+                "observed": part.observed(),
+            }
     return RiskGroups.of(rows, "group", scores=scores, groups=groups)

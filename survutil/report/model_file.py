@@ -8,6 +8,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from html import escape
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ import pandas as pd
 
 from survutil.data.cohort import Cohort
 from survutil.evaluation.groups import levels
+from survutil.evaluation.horizons import strata_reach
 from survutil.evaluation.penalised import penalised_values
 from survutil.models.absolute_risk import incidence, time_grid
 from survutil.models.cox import Cox
@@ -171,8 +173,8 @@ def _follow_up(
     codes: np.ndarray, layers: range, cohort: Cohort, horizons: Sequence[float]
 ) -> list[float]:
     """For each stratum, the last horizon that its follow-up reaches, or else 0."""
-    ends = [cohort.y["time"][codes == layer].max(initial=0) for layer in layers]
-    return [max((horizon for horizon in horizons if horizon <= end), default=0) for end in ends]
+    reached = strata_reach(cohort.y, codes, len(layers), horizons)
+    return [max(compress(horizons, each), default=0) for each in reached]
 
 
 def _category(described: Mapping[str, Any]) -> Category:

@@ -4,22 +4,32 @@ The pipeline imports this module, so it needs only the standard library.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 NOT_ESTIMABLE = "not estimable"
+MOST_EXTRA_DIGITS = 3
 Interval = tuple[float | None, float | None, float | None]
 Quantity = float | Interval | None
 
 
-def number(value: Quantity, digits: int = 2) -> str:
+def number(value: Quantity, digits: int = 2, null: float | None = None) -> str:
     """A number, or an estimate with its interval, to `digits` decimals.
 
     It has thousands commas and a true minus sign. None, NaN and infinity are "not estimable".
+    Given the `null` that an interval is judged against, it takes up to three more decimals if a
+    limit would otherwise read as that value.
 
     >>> su.number(-1234.5), su.number(su.Estimate(0.643, 0.591, 0.695), 3)
     ('−1,234.50', '0.643 (0.591 to 0.695)')
+    >>> su.number(su.Estimate(0.91, 0.82, 0.997), null=1)
+    '0.910 (0.820 to 0.997)'
     """
+    if null is not None and isinstance(value, tuple):
+        limits = [each for each in value[1:] if each is not None and each != null]
+        for _ in range(MOST_EXTRA_DIGITS):
+            if any(round(each, digits) == null for each in limits):
+                digits += 1
     return _written(value, lambda each: f"{each:z,.{digits}f}")
 
 
@@ -112,6 +122,14 @@ def duration(time: float, unit: str) -> str:
 def by_horizon(horizon: float | None, unit: str) -> str:
     """The words to put after "risk", with their space; none for a yes/no outcome."""
     return "" if horizon is None else f" by {duration(horizon, unit)}"
+
+
+def by_horizons(horizons: Sequence[float | None], unit: str, last: str = "and") -> str:
+    """The same for several: " by 2 and 5 years"."""
+    times = [each for each in horizons if each is not None]
+    if len(times) < 2:
+        return by_horizon(horizons[0], unit)
+    return f" by {listed([f'{each:,g}' for each in times], last)} {unit}"
 
 
 def side(estimate: Interval, null: float = 0) -> int:

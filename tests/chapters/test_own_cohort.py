@@ -55,7 +55,7 @@ def test_an_impossible_horizon_is_explained(command, pumps):
     said = command(
         "run", "cohort", *named, "-p", "predictors", "site", "-p", "horizons", 500, code=2
     )
-    assert "followed beyond 500" in said
+    assert "followed to 500" in said
     assert "Traceback" not in said
 
 

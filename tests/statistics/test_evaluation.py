@@ -140,8 +140,9 @@ def test_calibration_tells_a_true_model_from_an_overconfident_one(simulate):
 def test_horizons_are_those_the_data_support(cohorts):
     assert choose_horizons(None, cohorts["lung"]) == [180, 365]
     assert choose_horizons([26, 13], cohorts["rossi"]) == [13, 26]
-    with pytest.raises(InputError, match="followed beyond 52 weeks"):
-        choose_horizons([52], cohorts["rossi"])
+    assert choose_horizons([52], cohorts["rossi"]) == [52]
+    with pytest.raises(InputError, match="followed to 53 weeks"):
+        choose_horizons([53], cohorts["rossi"])
     with pytest.raises(InputError, match="no event happens"):
         choose_horizons([0.5], cohorts["rossi"])
 

@@ -9,11 +9,23 @@ from matplotlib.figure import Figure
 from survutil.evaluation.calibration import calibration_curve
 from survutil.evaluation.comparison import NULL, Evaluation
 from survutil.evaluation.performance import Calibration, suffix
+from survutil.report import privacy
 from survutil.report.exhibits import Exhibit, Picture, Table
 from survutil.report.style import GREY, colour, model_name, percent_axis, sheet, styled
 from survutil.report.views.forms import exhibits, recorded, sentences
-from survutil.report.views.scores import by_model, column, method, names, under_models, when, which
-from survutil.report.wording import listed, percent
+from survutil.report.views.scores import (
+    alike,
+    among,
+    by_model,
+    column,
+    left_out,
+    names,
+    under_models,
+    when,
+    where,
+    which,
+)
+from survutil.report.wording import by_horizons, listed, percent
 
 ESTIMATES = ("brier", "brier_gain", "slope", "observed_over_expected")
 FAULTS = {
@@ -46,48 +58,75 @@ def plot_calibration(scores: Evaluation, horizon: float | None = None) -> Figure
 @exhibits.register
 def _exhibits(table: Calibration, caption: str) -> Iterator[Exhibit]:
     scores = table.scores
-    digits = 4 if scores.observed().value < 0.1 else 3
+    digits = 4 if scores.overall_risk() < 0.1 else 3
     for horizon in scores.horizons:
         brier, gain, slope, ratio = (table.estimates(name + suffix(horizon)) for name in ESTIMATES)
         columns = {
             "Brier score": column(brier | {NULL: table.null_brier[horizon]}, digits),
-            "Gain on no predictors": column(gain, digits),
-            "Calibration slope": column(slope, 2),
-            "Observed / expected": column(ratio, 2),
+            "Gain on no predictors": column(gain, digits, null=0),
+            "Calibration slope": column(slope, 2, null=1),
+            "Observed / expected": column(ratio, 2, null=1),
         }
         yield Table(
             by_model(columns),
-            f"{caption} Accuracy of the predicted risks{when(scores, horizon)}, {method(scores)}, "
-            "with 95% intervals. A lower Brier score is better; the last two should be 1.".strip(),
+            f"{caption} Accuracy of the predicted risks{when(scores, horizon)}"
+            f"{among(scores, horizon)}, {where(scores)}, with 95% intervals. A lower Brier score "
+            "is better; the last two should be 1.".strip(),
         )
     yield Picture(
         [plot_calibration(scores.only([model])) for model in table.index],
-        f"Calibration{when(scores)}. Dots are groups of patients with similar predictions, with "
-        "95% intervals; the curve is a spline. Both should follow the diagonal.",
+        f"Calibration{when(scores)}{among(scores)}, {where(scores)}. Dots are groups of patients "
+        "with similar predictions, with 95% intervals; the curve is a spline. Both should follow "
+        "the diagonal.",
         "Observed risk against predicted risk.",
     )
 
 
 @sentences.register
 def _sentences(table: Calibration) -> Iterator[str]:
-    scores, last = table.scores, table.scores.horizons[-1]
-    yield f"The observed risk{when(scores)} is {percent(table.observed[last], 1)}."
-    if winners := table.marked(f"beat_null{suffix(last)}"):
-        beaten = f"is clearly beaten by {which(winners, scores)}"
-        yield f"By Brier score, giving everyone the same risk {beaten}."
-    else:
-        yield "By Brier score, no model clearly beats giving everyone the same risk."
-    faults = {words: table.marked(name + suffix(last)) for name, words in FAULTS.items()}
-    for words, models in faults.items():
-        if models:
-            yield f"The risks{when(scores)} from {which(models, scores)} are {words}."
-    if not any(faults.values()):
-        yield (
-            f"For the risk{when(scores)}, no model's calibration slope, or ratio of observed to "
-            "expected events, clearly departs from 1."
-        )
+    scores = table.scores
+    yield f"The observed risk {where(scores)} is {observed_risks(table)}."
+    if note := left_out(scores, scores.horizons):
+        yield note
+    yield from verdict_sentences(table)
     if ranking := _rank_only(table):
         yield f"There is no absolute risk to check from {listed(ranking)}."
+
+
+def observed_risks(table: Calibration) -> str:
+    """The observed risk at each horizon."""
+    scores = table.scores
+    risks = [f"{percent(risk, 1)}{when(scores, each)}" for each, risk in table.observed.items()]
+    if any(among(scores, each) for each in scores.horizons):
+        return f"{listed(risks)}, among those who could be followed that long"
+    if any(scores.follow_up(each).depends_on for each in scores.horizons):
+        return f"{listed(risks)}, allowing for unequal follow-up"
+    return listed(risks)
+
+
+def verdict_sentences(table: Calibration) -> Iterator[str]:
+    """What the intervals settle, at every horizon."""
+    scores, place = table.scores, where(table.scores)
+    only = model_name(table.index[0]) if len(table) == 1 else ""
+    for models, by in alike(scores, table.verdicts("beat_null")):
+        nobody = f"{only} does not clearly beat" if only else "no model clearly beats"
+        verb = "beats" if len(models) == 1 or which(models, scores) == "every model" else "beat"
+        beats = f"{which(models, scores)} clearly {verb}" if models else nobody
+        yield f"By Brier score {place}, {beats} giving everyone the same risk{by}."
+    faults = [
+        f"the risks{by} from {which(models, scores)} are {words}"
+        for name, words in FAULTS.items()
+        for models, by in alike(scores, table.verdicts(name))
+        if models
+    ]
+    if faults:
+        yield f"In{place.removeprefix('in')}, {'; '.join(faults)}."
+    else:
+        by = by_horizons(scores.horizons, scores.cohort.time_unit, "or")
+        yield (
+            f"For the risk{by} {place}, neither the calibration slope nor observed over expected "
+            f"clearly departs from 1 for {only or 'any model'}."
+        )
 
 
 @recorded.register
@@ -100,7 +139,14 @@ def _recorded(table: Calibration) -> dict[str, Any]:
         entries |= under_models(f"predicted{at}", dict(table.get(f"predicted{at}", {})))
         entries |= {f"{NULL}.brier{at}": table.null_brier[horizon]}
         entries |= {f"observed{at}": table.observed[horizon]}
-    return entries | {name: names(table.marked(name + at)) for name in ("beat_null", *FAULTS)}
+        judged = table.scores.follow_up(horizon).judged
+        entries |= {f"judged{at}": privacy.part_size(table.scores.cohort, judged)}
+        entries |= {name + at: names(table.marked(name + at)) for name in ("beat_null", *FAULTS)}
+    # Without a horizon in its key, praise holds at every horizon and a fault at some.
+    for name, holds in {"beat_null": all, **dict.fromkeys(FAULTS, any)}.items():
+        lists = table.verdicts(name).values()
+        entries[name] = names([m for m in table.index if holds(m in each for each in lists)])
+    return entries
 
 
 def _rank_only(table: Calibration) -> list[str]:
@@ -109,7 +155,7 @@ def _rank_only(table: Calibration) -> list[str]:
 
 def _draw(axes: Axes, scores: Evaluation, model: str, horizon: float | None) -> None:
     shade, stacked = colour(model), scores.stacked(model, horizon)
-    groups, smooth = calibration_curve(scores.y, horizon, *stacked, scores.cohort.min_cell)
+    groups, smooth = calibration_curve(scores.follow_up(horizon), *stacked, scores.cohort.min_cell)
     axes.plot(smooth.index, smooth, c=shade)
     axes.vlines(groups["predicted"], groups["low"], groups["high"], color=shade, lw=0.9)
     axes.plot(groups["predicted"], groups["value"], "o", c=shade, ms=3.5)

@@ -12,7 +12,7 @@ from survutil.report.curves import time_label
 from survutil.report.exhibits import Exhibit, Picture, Table
 from survutil.report.style import dashed
 from survutil.report.views.forms import exhibits, recorded, sentences
-from survutil.report.wording import listed, p_cell
+from survutil.report.wording import listed, p_cell, rounded
 
 TEST_NAMES = {"likelihood_ratio": "Likelihood ratio", "wald": "Wald", "score": "Score (log-rank)"}
 MOST_PANELS = 12
@@ -42,18 +42,22 @@ def _drift_exhibits(check: ProportionalHazards, caption: str) -> Iterator[Exhibi
 @sentences.register
 def _drift_sentences(check: ProportionalHazards) -> Iterator[str]:
     if not check.drifting:
-        yield "No effect clearly changes with time."
-        return
-    drifting = listed(map(check.cohort.label, check.drifting))
-    yield f"There is evidence of change over time for {drifting}."
-    yield "Such a hazard ratio is an average over this follow-up."
+        yield "No single effect clearly changes with time."
+        if check.overall.p < check.level:
+            yield "Taken together, though, the effects do."
+    else:
+        drifting = listed(map(check.cohort.label, check.drifting))
+        yield f"There is evidence of change over time for {drifting}."
+        yield "Such a hazard ratio is an average over this follow-up."
+    yield _allowance(check.level)
 
 
 @recorded.register
 def _drift_recorded(check: ProportionalHazards) -> dict[str, Any]:
     drifting = [check.cohort.label(name) for name in check.drifting]
     return {
-        "ph": {"by_predictor": check.by_predictor, "overall": check.overall, "drifting": drifting}
+        "ph": {"by_predictor": check.by_predictor, "overall": check.overall, "drifting": drifting},
+        "assumption_level": check.level,
     }
 
 
@@ -70,6 +74,8 @@ def _bend_sentences(check: Linearity) -> Iterator[str]:
         yield f"A straight line fits poorly for {listed(map(check.cohort.label, check.bent))}."
     else:
         yield "No number clearly needs a curve."
+    if check.by_predictor:
+        yield _allowance(check.level)
 
 
 @recorded.register
@@ -78,6 +84,10 @@ def _bend_recorded(check: Linearity) -> dict[str, Any]:
         "linearity": check.by_predictor,
         "bent": [check.cohort.label(name) for name in check.bent],
     }
+
+
+def _allowance(level: float) -> str:
+    return f"To allow for the number of tests, only a p-value under {rounded(level)} counts."
 
 
 def _table(tests: Mapping[str, ChiSquare], heading: str, caption: str) -> Table:

@@ -16,10 +16,12 @@ from survutil.report.views.scores import (
     METRIC_NAMES,
     by_model,
     column,
-    method,
+    left_out,
+    measure,
     names,
     under_models,
     when,
+    where,
 )
 from survutil.report.wording import listed, number
 
@@ -38,9 +40,13 @@ def plot_discrimination(scores: Evaluation) -> Figure:
 @exhibits.register
 def _exhibits(table: Discrimination, caption: str) -> Iterator[Exhibit]:
     scores, metric = table.scores, METRIC_NAMES[table.scores.metric]
-    columns = {words: column(table.estimates(name)) for name, words in _headings(scores).items()}
-    lead = caption or f"Discrimination, {method(scores)}, with 95% intervals."
-    yield Table(by_model(columns), f"{lead} Higher is better.")
+    columns = {
+        words: column(table.estimates(name), null=None if name == "average_precision" else 0.5)
+        for name, words in _headings(scores).items()
+    }
+    lead = caption or f"Discrimination {where(scores)}, with 95% intervals."
+    note = left_out(scores, scores.horizons)
+    yield Table(by_model(columns), f"{lead} Higher is better. {note}".strip())
 
     panels: list[Any] = [plot_discrimination(scores)]
     if gains := _gains(table):
@@ -48,7 +54,7 @@ def _exhibits(table: Discrimination, caption: str) -> Iterator[Exhibit]:
         panels.append(plots.model_intervals(gains, f"Difference in {metric}", against, null=0))
     yield Picture(
         panels,
-        f"{metric}, {method(scores)}. Differences are paired: both models are scored on the same "
+        f"{metric} {where(scores)}. Differences are paired: both models are scored on the same "
         "patients. An interval that crosses the dashed line settles nothing.",
         f"Dots and 95% intervals of {metric}, one row a model.",
     )
@@ -57,23 +63,24 @@ def _exhibits(table: Discrimination, caption: str) -> Iterator[Exhibit]:
 @sentences.register
 def _sentences(table: Discrimination) -> Iterator[str]:
     metric, reference = table.scores.metric, model_name(table.reference)
-    main = {model: number(each, 3) for model, each in table.estimates(metric).items()}
-    word, best = "AUC" if metric == "auc" else "C-index", model_name(table.best)
+    main = {model: number(each, 3, null=0.5) for model, each in table.estimates(metric).items()}
+    word, best, place = measure(table.scores), model_name(table.best), where(table.scores)
     if len(table) == 1:
-        yield f"The {word} of {best} is {main[table.best]}."
+        yield f"The {word} of {best} {place} is {main[table.best]}."
     elif table.best == table.reference:
-        yield f"{best} has the highest {word}, {main[table.best]}."
+        yield f"{best} has the highest {word} {place}, {main[table.best]}."
     else:
         yield (
-            f"{best} has the highest {word}, {main[table.best]}, against "
+            f"{best} has the highest {word} {place}, {main[table.best]}, against "
             f"{main[table.reference]} for {reference}."
         )
-    if better := names(table.marked("better")):
-        yield f"By the paired intervals, {_are(better)} clearly better than {reference}."
-    elif len(table) > 1:
-        yield f"No model is clearly better than {reference}."
-    if worse := names(table.marked("worse")):
-        yield f"{_are(worse)} clearly worse."
+    if len(table) > 1:
+        better, worse = names(table.marked("better")), names(table.marked("worse"))
+        rest = f", and {_are(worse)} clearly worse" if worse else ""
+        yield (
+            f"By the paired differences in that score {place}, {_are(better or ['no model'])} "
+            f"clearly better than {reference}{rest}."
+        )
     for model, reason in table.scores.failed.items():
         yield f"{model_name(model)} is left out, because it failed in at least one fold. {reason}"
     if table.unscored:

@@ -138,7 +138,7 @@ def _statistics_recorded(fit: CoxStatistics) -> dict[str, Any]:
 
 
 def _ratio_cells(ratios: HazardRatios) -> pd.Series:
-    cells = pd.Series(ratios.estimates("ratio")).map(number)
+    cells = pd.Series(ratios.estimates("ratio")).apply(number, null=1)
     return cells.mask(ratios["separated"], cells + " †")
 
 

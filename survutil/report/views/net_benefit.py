@@ -21,7 +21,7 @@ from survutil.report.style import (
     styled,
 )
 from survutil.report.views.forms import exhibits, recorded, sentences
-from survutil.report.views.scores import names, under_models, when, which
+from survutil.report.views.scores import among, names, under_models, when, where, which
 from survutil.report.wording import percent
 
 
@@ -32,7 +32,7 @@ def plot_net_benefit(scores: Evaluation) -> Figure:
     >>> su.plot_net_benefit(scores).axes[0].get_ylabel()
     'Net benefit'
     """
-    overall = scores.observed().value
+    overall = scores.overall_risk()
     thresholds = np.linspace(0, np.clip(3 * overall, 0.003, 0.9), 25)[1:]
     axes = panel("Risk at which one would act", "Net benefit", "Decision curve", (3.5, 3.6))
     for model in scores.with_risks:
@@ -51,7 +51,7 @@ def plot_net_benefit(scores: Evaluation) -> Figure:
 def _exhibits(table: NetBenefit, caption: str) -> Iterator[Exhibit]:
     title = f"At a threshold of {percent(table.threshold, 1)}"
     gains = plots.model_intervals(table.estimates("gain"), "Gain in net benefit", title, null=0)
-    lead = caption or f"Net benefit of acting on the predicted risk{when(table.scores)}."
+    lead = caption or f"Net benefit of acting on the predicted risk{_setting(table.scores)}."
     yield Picture(
         [plot_net_benefit(table.scores), gains],
         f"{lead} The gain is over the better of acting on everyone and on no one, with its 95% "
@@ -62,7 +62,7 @@ def _exhibits(table: NetBenefit, caption: str) -> Iterator[Exhibit]:
 
 @sentences.register
 def _sentences(table: NetBenefit) -> Iterator[str]:
-    rule = f"If one acts at a risk of {percent(table.threshold, 1)}{when(table.scores)}"
+    rule = f"If one acts at a risk of {percent(table.threshold, 1)}{_setting(table.scores)}"
     if useful := table.marked("useful"):
         yield f"{rule}, both blanket rules are clearly beaten by {which(useful, table.scores)}."
     else:
@@ -73,3 +73,7 @@ def _sentences(table: NetBenefit) -> Iterator[str]:
 def _recorded(table: NetBenefit) -> dict[str, Any]:
     gains = under_models("net_benefit_gain", table.estimates("gain"))
     return gains | {"threshold": table.threshold, "useful": names(table.marked("useful"))}
+
+
+def _setting(scores: Evaluation) -> str:
+    return f"{when(scores)}{among(scores)}, {where(scores)}"

@@ -13,8 +13,8 @@ from survutil.report.curves import survival_curves
 from survutil.report.exhibits import Exhibit, Picture, Table
 from survutil.report.style import model_name
 from survutil.report.views.forms import exhibits, recorded, sentences
-from survutil.report.views.scores import METRIC_NAMES, method, when
-from survutil.report.wording import count, number, percent
+from survutil.report.views.scores import METRIC_NAMES, among, measure, when, where
+from survutil.report.wording import count, listed, number, percent
 
 
 @exhibits.register
@@ -24,15 +24,19 @@ def _subgroup_exhibits(table: Subgroups, caption: str) -> Iterator[Exhibit]:
     scores = table.scores
     columns = {
         _counted(scores.cohort): _subgroup_sizes(table),
-        METRIC_NAMES[scores.metric]: pd.Series(table.estimates("score")),
-        f"Observed / expected{when(scores)}": pd.Series(table.estimates("observed_over_expected")),
+        METRIC_NAMES[scores.metric]: {
+            label: number(each, null=0.5) for label, each in table.estimates("score").items()
+        },
+        f"Observed / expected{when(scores)}": _ratios(table),
     }
     if table["unscored"].any():
         columns["Resamples unscored"] = table["unscored"]
     usual = (
         f"{model_name(table.model)} within subgroups that have at least ten events, "
-        f"{method(scores)}, with 95% intervals."
+        f"{where(scores)}, with 95% intervals."
     )
+    if ((table["judged"] > 0) & (table["judged"] < table["patients"])).any():
+        usual += " Observed over expected is for those who could be followed that long."
     yield Table(pd.DataFrame(columns).rename_axis("Subgroup"), caption or usual, digits=2)
 
 
@@ -45,8 +49,13 @@ def _subgroup_sentences(table: Subgroups) -> Iterator[str]:
     low, high = (
         f'{number(estimates[each])} in "{each}"' for each in (scored.idxmin(), scored.idxmax())
     )
-    metric = "AUC" if table.scores.metric == "auc" else "C-index"
-    yield f"Within subgroups, the {metric} of {model_name(table.model)} runs from {low} to {high}."
+    scores, model = table.scores, model_name(table.model)
+    yield (
+        f"Within subgroups {where(scores)}, the {measure(scores)} of {model} runs from {low} to "
+        f"{high}."
+    )
+    if short := [f'"{label}"' for label in table.index[table["judged"] == 0]]:
+        yield f"Follow-up is too short to check the risks{when(scores)} in {listed(short)}."
 
 
 @recorded.register
@@ -54,6 +63,7 @@ def _subgroups_recorded(table: Subgroups) -> dict[str, Any]:
     scored = _scored(table)
     entries = {
         "subgroup": table.estimates("score"),
+        "subgroup_ratio": table.estimates("observed_over_expected"),
         "subgroups": len(scored),
         "subgroup_model": model_name(table.model),
     }
@@ -76,7 +86,15 @@ def _risk_group_exhibits(table: RiskGroups, caption: str) -> Iterator[Exhibit]:
         "Observed (95% interval)": pd.Series(table.estimates("observed")).apply(percent, digits=1),
     }
     frame = _without_small_counts(pd.DataFrame(columns), table)
-    yield Table(frame.rename_axis("Risk group"), f"Risk{when(table.scores)} in each group.")
+    setting = f"{when(table.scores)}{among(table.scores)}, {where(table.scores)}"
+    yield Table(frame.rename_axis("Risk group"), f"Each group's risk{setting}.")
+
+
+def _ratios(table: Subgroups) -> dict[str, str]:
+    return {
+        label: number(ratio, null=1) if table.loc[label, "judged"] else "follow-up too short"
+        for label, ratio in table.estimates("observed_over_expected").items()
+    }
 
 
 def _scored(table: Subgroups) -> pd.Series:

@@ -1,24 +1,72 @@
 """Words that the tables of an evaluation share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from survutil.evaluation.comparison import Evaluation
+from survutil.evaluation.comparison import RISK, Evaluation
 from survutil.evaluation.intervals import Estimate
+from survutil.report import privacy
 from survutil.report.style import model_name
-from survutil.report.wording import by_horizon, listed, number
+from survutil.report.wording import by_horizon, by_horizons, count, listed, number
 
 METRIC_NAMES = {"harrell_c": "Harrell's C", "auc": "AUC"}
 
 
-def method(scores: Evaluation) -> str:
-    return "cross-validated" if len(scores.folds) > 1 else "on held-out patients"
+def where(scores: Evaluation) -> str:
+    """The cohort that the scores are from."""
+    if len(scores.folds) > 1:
+        return "in the cross-validated development cohort"
+    source = scores.cohort.source
+    if scores.development is None or scores.development.source == source:
+        return "in the held-out validation cohort"
+    return f"in the validation cohort ({source.name})"
+
+
+def measure(scores: Evaluation) -> str:
+    """The score that models are ranked by, with the span that it covers."""
+    return "AUC" if scores.metric == "auc" else "C-index over all follow-up"
 
 
 def when(scores: Evaluation, horizon: float | None = None) -> str:
     """By a horizon, the last by default."""
     return by_horizon(horizon or scores.horizons[-1], scores.cohort.time_unit)
+
+
+def alike(
+    scores: Evaluation, verdicts: Mapping[float | None, Sequence[str]]
+) -> Iterator[tuple[list[str], str]]:
+    """Each distinct list of models, with the words for the horizons at which it holds."""
+    shared: dict[tuple[str, ...], list[float | None]] = {}
+    for horizon, models in verdicts.items():
+        shared.setdefault(tuple(models), []).append(horizon)
+    for same, horizons in shared.items():
+        yield list(same), by_horizons(horizons, scores.cohort.time_unit, "and" if same else "or")
+
+
+def among(scores: Evaluation, horizon: float | None = None) -> str:
+    """The words to put after a horizon at which some patients cannot be judged."""
+    if scores.follow_up(horizon).judged.all():
+        return ""
+    return " among those who could be followed that long"
+
+
+def left_out(scores: Evaluation, horizons: Sequence[float | None]) -> str:
+    """Whom the scores at these horizons leave out, and why; nothing if they leave out no one."""
+    cohort, counts, causes = scores.cohort, [], []
+    for horizon in horizons:
+        follow_up = scores.follow_up(horizon)
+        causes += [cohort.label(name) for name in follow_up.depends_on if name != RISK]
+        if not follow_up.judged.all():
+            lost = privacy.part_size(cohort, ~follow_up.judged)
+            counts.append(f"{'some' if lost is None else count(lost)}{when(scores, horizon)}")
+    if not counts:
+        return ""
+    cause = f"Follow-up depends on {listed(dict.fromkeys(causes))}. " if causes else ""
+    return (
+        f"{cause}Scores at a horizon leave out the kinds of patient who were seldom or never "
+        f"followed that long: of {cohort.n:,} rows {where(scores)}, {listed(counts)}."
+    )
 
 
 def names(models: Sequence[str]) -> list[str]:
@@ -29,8 +77,10 @@ def which(models: Sequence[str], scores: Evaluation) -> str:
     return "every model" if len(models) == len(scores.models) > 2 else listed(names(models))
 
 
-def column(estimates: Mapping[str, Estimate], digits: int = 3) -> dict[str, str]:
-    return {model_name(model): number(each, digits) for model, each in estimates.items()}
+def column(
+    estimates: Mapping[str, Estimate], digits: int = 3, null: float | None = None
+) -> dict[str, str]:
+    return {model_name(model): number(each, digits, null) for model, each in estimates.items()}
 
 
 def by_model(columns: Mapping[str, Mapping[str, str]]) -> pd.DataFrame:
