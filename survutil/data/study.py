@@ -11,6 +11,8 @@ import pandas as pd
 from survutil.data.cohort import Cohort
 from survutil.data.load import Dataset, load_cohort, load_validation
 from survutil.data.options import as_list
+from survutil.data.reading.levels import relabel
+from survutil.data.reading.pooling import arrange, without_rare_effects
 from survutil.data.reading.words import name_key
 from survutil.errors import InputError
 
@@ -56,11 +58,6 @@ def load_study(
     options = {**reading, "categorical": [*as_list(reading.get("categorical")), *strata]}
     extra = list(dict.fromkeys(filter(None, [score, validate_by, *(subgroups or ())])))
     cohort = load_cohort(data, datasets, **asked, reading=options, extra=extra, wide=wide)
-    # A stratum in which hardly anyone differs has been left out, as any such predictor is.
-    kept = [each for each in strata if name_key(each) in map(name_key, cohort.predictors)]
-    layers = list(dict.fromkeys(cohort.find("strata", kept)))
-    if len(layers) == len(cohort.predictors):
-        raise InputError("`strata` takes every predictor, which leaves the model nothing to fit.")
     _check_extra(cohort, score, subgroups or ())
 
     external = None
@@ -75,7 +72,16 @@ def load_study(
         _check_extra(external, score, ())
     if external and external.events < max(FEWEST_VALIDATION_EVENTS, cohort.min_cell):
         raise InputError("The validation cohort has too few events to score a model.")
-    return Study(cohort, external, layers)
+    return Study(cohort, external, _strata(cohort, strata))
+
+
+def _strata(cohort: Cohort, asked: Sequence[str]) -> list[str]:
+    """One in which hardly anyone differs has been left out, as any such predictor is."""
+    kept = [each for each in asked if name_key(each) in map(name_key, cohort.predictors)]
+    layers = list(dict.fromkeys(cohort.find("strata", kept)))
+    if len(layers) == len(cohort.predictors):
+        raise InputError("`strata` takes every predictor, which leaves the model nothing to fit.")
+    return layers
 
 
 def _shares_columns(dataset: Dataset, names: Sequence[str]) -> bool:
@@ -105,9 +111,27 @@ def _hold_out(cohort: Cohort, name: str, chosen: Sequence[str] | None) -> tuple[
         raise InputError(f"`validate_by`: {name!r} ({rule}) leaves one side with no patients.")
     words = f"{cohort.label(name)} is {rule}"
     external = replace(cohort.take(held), notes=(f"They are the rows where {words}.",))
-    return _with_known_levels(
-        cohort.exclude(held, f"Held out for validation, as {words}"), external
-    )
+    development = cohort.exclude(held, f"Held out for validation, as {words}")
+    return _pooled_again(*_with_known_levels(development, external))
+
+
+def _pooled_again(development: Cohort, external: Cohort) -> tuple[Cohort, Cohort]:
+    """What is common in the whole file can be rare among the rows that the model is fitted on."""
+    groups, min_cell, pooled_in, notes = development.groups, development.min_cell, [], []
+    for name in development.categorical:
+        if development.X[name].nunique() < 2:
+            continue
+        values, pooled, noted = arrange(name, development.X[name].array, groups, min_cell)
+        if pooled:
+            theirs = external.X[name].array
+            homes = [pooled.get(level, level) for level in theirs.categories]
+            development = development.with_column(name, values)
+            external = external.with_column(name, relabel(theirs, homes, list(values.categories)))
+            pooled_in.append(name)
+            notes += noted
+    X, left_out = without_rare_effects(development.X, pooled_in, groups, min_cell)
+    said = tuple(dict.fromkeys([*development.notes, *notes, *left_out]))
+    return replace(development, X=X, notes=said), external.select(list(X))
 
 
 def _with_known_levels(development: Cohort, external: Cohort) -> tuple[Cohort, Cohort]:

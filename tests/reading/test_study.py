@@ -50,6 +50,21 @@ def test_a_level_of_the_held_out_rows_alone_does_not_reach_the_model(study):
     assert "counts as missing" in validation.notes[-1]
 
 
+def test_a_level_that_holding_out_makes_rare_is_pooled(study):
+    # Two of D's twenty patients were seen before that day.
+    held_out = {"validate_by": "seen", "validate_on": ["2020-07-01"]}
+    development, validation, _ = study(strata=["centre"], **held_out)
+    assert development.X["centre"].value_counts().to_dict() == {"A": 82, "B": 60, "C": 40}
+    assert set(validation.X["centre"]) == {"A"}
+
+
+def test_a_stratum_in_which_hardly_anyone_differs_is_left_out(study):
+    held_out = {"validate_by": "seen", "validate_on": ["2020-03-23"]}
+    development, validation, strata = study(strata=["centre"], **held_out)
+    assert (development.predictors, validation.predictors, strata) == (["x"], ["x"], [])
+    assert 'differ from the rest in "centre"' in development.notes[-1]
+
+
 def test_a_patient_is_never_on_both_sides(study):
     development, validation, _ = study(
         {"id": "patient", "repeated": "clustered"}, validate_by="centre"

@@ -17,6 +17,7 @@ from survutil.data.reading.follow_up import DAYS, check_missing_times, read_foll
 from survutil.data.reading.identifiers import ask_about_repeats
 from survutil.data.reading.observed import Observed, at_landmark, check_intervals
 from survutil.data.reading.patients import FURTHER_ROW, one_row_each, patient_numbers
+from survutil.data.reading.pooling import without_rare_effects
 from survutil.data.reading.predictors import Typing
 from survutil.data.reading.request import Request
 from survutil.data.reading.selection import select, varying
@@ -41,7 +42,8 @@ def assemble(
     typing = Typing(rows.table, reading, groups, min_cell)
     X = typing.frame(request.predictors, None if like is None else like.X, dates=False)
     if like is None:
-        X = typing.without_rare_effects(X)
+        X, left_out = without_rare_effects(X, typing.pooled, groups, min_cell)
+        typing.notes += left_out
     extra = typing.frame(request.extra, None if like is None else like.extra, dates=True)
     notes += [*_notes(rows.y, groups, min_cell), *typing.notes, *clock_notes]
     if like is None and request.predictors:

@@ -3,6 +3,7 @@
 This is the part of the rule in `report/privacy.py` that must be applied before any model is fitted.
 """
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ class Arranged(NamedTuple):
 
     values: pd.Categorical
     pooled: dict[str, str]
+    notes: list[str]
 
 
 def arrange(
@@ -27,7 +29,7 @@ def arrange(
     values: pd.Categorical,
     groups: np.ndarray | None,
     min_cell: int,
-    reference: str | None,
+    reference: str | None = None,
 ) -> Arranged:
     """Pool the rare levels, last, and put the reference first.
 
@@ -51,10 +53,32 @@ def arrange(
         else:
             levels.append(POOL)
     new = [home if level in rare else level for level in values.categories]
-    return Arranged(relabel(values, new, levels), dict.fromkeys(rare, home))
+    note = f"In {name}, any level with fewer than {min_cell} patients is counted as {quote(home)}."
+    notes = [note] if rare and len(levels) > 1 else []
+    return Arranged(relabel(values, new, levels), dict.fromkeys(rare, home), notes)
 
 
-def nearly_constant(X: pd.DataFrame, groups: np.ndarray | None, min_cell: int) -> list[str]:
+def without_rare_effects(
+    X: pd.DataFrame, pooled: Collection[str], groups: np.ndarray | None, min_cell: int
+) -> tuple[pd.DataFrame, list[str]]:
+    """Leave out, with a note, each predictor whose effect would rest on a few patients.
+
+    `pooled` names the categories that had rare levels.
+    """
+    alike = [name for name in pooled if name in X and X[name].nunique() == 1]
+    alike += _nearly_constant(X, groups, min_cell)
+    if not alike:
+        return X, []
+    names = listing([quote(name) for name in alike])
+    finding = f"Fewer than {min_cell} patients differ from the rest in {names}"
+    if len(alike) == X.shape[1]:
+        raise InputError(f"{finding}, so no effect can be shown. `min_cell` sets that limit.")
+    subject = "that predictor is" if len(alike) == 1 else "those predictors are"
+    note = f"{finding}. An effect would rest on them alone, so {subject} left out."
+    return X.drop(columns=alike), [note]
+
+
+def _nearly_constant(X: pd.DataFrame, groups: np.ndarray | None, min_cell: int) -> list[str]:
     """The numbers in which some patients, but fewer than `min_cell`, differ from all the rest."""
     first = X.head(_FIRST_LOOK).select_dtypes("number")
     if groups is not None:

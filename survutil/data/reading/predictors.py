@@ -76,22 +76,6 @@ class Typing:
             frame.attrs[POOLED] = pooled
         return frame
 
-    def without_rare_effects(self, X: pd.DataFrame) -> pd.DataFrame:
-        """Leave out each predictor whose effect would rest on fewer than `min_cell` patients."""
-        alike = [name for name in self.pooled if name in X and X[name].nunique() == 1]
-        alike += pooling.nearly_constant(X, self.groups, self.min_cell)
-        if not alike:
-            return X
-        names = listing([quote(name) for name in alike])
-        finding = f"Fewer than {self.min_cell} patients differ from the rest in {names}"
-        if len(alike) == X.shape[1]:
-            raise InputError(f"{finding}, so no effect can be shown. `min_cell` sets that limit.")
-        self.notes.append(
-            f"{finding}. An effect would rest on them alone, so "
-            f"{'that predictor is' if len(alike) == 1 else 'those predictors are'} left out."
-        )
-        return X.drop(columns=alike)
-
     def _typed(self, column: Column, dates: bool) -> np.ndarray | pd.Categorical:
         kind = column_type(column, self.reading)
         if kind == "category":
@@ -118,14 +102,10 @@ class Typing:
         reference = for_column(name, self.reading.reference)
         reference = reference and column.labels.get(reference, reference)
         found = levels.checked_categories(column)
-        values, pooled = pooling.arrange(name, found, self.groups, self.min_cell, reference)
+        values, pooled, notes = pooling.arrange(name, found, self.groups, self.min_cell, reference)
+        self.notes += notes
         if pooled:
             self.pooled[name] = pooled
-        if pooled and len(values.categories) > 1:
-            self.notes.append(
-                f"In {name}, any level with fewer than {self.min_cell} patients is counted as "
-                f"{quote(next(iter(pooled.values())))}."
-            )
         return values
 
     def _conformed(self, column: Column, like: pd.DataFrame) -> pd.Categorical:
