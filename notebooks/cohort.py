@@ -82,7 +82,7 @@ import survutil as su
 from survutil import listed, number, percent
 from survutil.data.study import load_study
 from survutil.datasets.embedded import GBSG, ROTTERDAM
-from survutil.evaluation.comparison import Evaluation, Prediction
+from survutil.evaluation.comparison import Evaluation
 from survutil.evaluation.defaults import regressions, suited_repeats
 from survutil.evaluation.incidence import Censoring
 from survutil.models.encoding import log_shifts, without_logarithm
@@ -265,8 +265,8 @@ compared = {name: choices[name] for name in ["cox", *models]}
 
 
 # %%
-def existing_score(patients: su.Cohort) -> dict[str, Prediction]:
-    return {"score": Prediction(patients.extra[score].to_numpy())} if score else {}
+def existing_score(patients: su.Cohort) -> dict[str, pd.Series]:
+    return {"score": patients.extra[score]} if score else {}
 
 
 rounds = 1 if quick else repeats or suited_repeats(cohort.n)

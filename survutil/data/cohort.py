@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -151,6 +151,15 @@ class Cohort:
                 f"{'numeric ' * numbers}predictors: {', '.join(known.values())}."
             ) from None
 
+    def row_for_row(self, values: Any) -> Any:
+        """The values as they are, unless their index shows that they are in another order."""
+        if isinstance(values, pd.Series) and not values.index.equals(self.X.index):
+            raise ValueError(
+                "This Series is not in the cohort's order, which is sorted by outcome. "
+                "Take `series.loc[cohort.X.index]`, or use a column of `cohort.X`."
+            )
+        return values
+
     def with_column(self, name: str, values: ArrayLike) -> Self:
         """The same patients with one predictor added or replaced."""
         X = self.X.copy()
@@ -159,7 +168,7 @@ class Cohort:
 
     def take(self, rows: ArrayLike) -> Self:
         """The given rows (positions or a mask), as for a training set. The flow is unchanged."""
-        at = np.arange(self.n)[np.asarray(rows)]
+        at = np.arange(self.n)[np.asarray(self.row_for_row(rows))]
         return replace(
             self,
             X=self.X.iloc[at],
@@ -172,7 +181,7 @@ class Cohort:
 
     def exclude(self, rows: ArrayLike, reason: str) -> Self:
         """Drop the rows where the mask is true, and add that step to the flow."""
-        mask = np.asarray(rows, dtype=bool)
+        mask = np.asarray(self.row_for_row(rows), dtype=bool)
         step = Exclusion(reason, int(mask.sum()))
         return replace(self.take(~mask), exclusions=(*self.exclusions, step))
 

@@ -18,7 +18,7 @@ def outcome(time: ArrayLike, event: ArrayLike, competing: ArrayLike = False) -> 
     (array([5., 8., 3.]), array([ True, False, False]))
     """
     y = np.empty(np.shape(event), DTYPE)
-    y["time"], y["event"], y["competing"] = time, event, competing
+    y["time"], y["event"], y["competing"] = time, _flags(event), _flags(competing)
     y["competing"] &= ~y["event"]
     y["time"] = merge_near_ties(y["time"])
     return y
@@ -80,3 +80,10 @@ def single_cause(y: np.ndarray) -> np.ndarray:
 def other_cause(y: np.ndarray) -> np.ndarray:
     """The same follow-up, with the competing event as the event of interest."""
     return outcome(y["time"], y["competing"], y["event"])
+
+
+def _flags(values: ArrayLike) -> np.ndarray:
+    flags = np.asarray(values)
+    if flags.dtype != bool and not np.isin(flags.astype(object), [0, 1]).all():
+        raise ValueError("An event must be marked true or false, or 1 or 0, with no gaps.")
+    return flags

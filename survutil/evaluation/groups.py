@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from survutil.data.cohort import Cohort
-from survutil.data.outcome import clusters
+from survutil.data.outcome import as_outcome, clusters
 from survutil.data.reading.levels import patients_by_level
 from survutil.evaluation.incidence import at_risk
 from survutil.models.cox_fit import ChiSquare
@@ -26,12 +26,12 @@ def log_rank(
 
     The result has `statistic`, `df` and `p`. A competing event counts as censoring. Given each
     row's patient, the variance is clustered, as in the robust score test of R's `coxph`. Given
-    `entry`, each row is at risk only after that time.
+    `entry`, each row is at risk only after that time. All go row for row with `y`, by position.
 
     >>> su.p_value(su.log_rank(rossi.y, rossi.X["fin"]).p)
     'p = 0.050'
     """
-    present = pd.Categorical(groups).remove_unused_categories()
+    y, present = as_outcome(y), pd.Categorical(groups).remove_unused_categories()
     known, count = present.codes >= 0, len(present.categories)
     patients, entry = clusters(y, patients, entry), np.zeros(len(y)) if entry is None else entry
     y, codes, entry = y[known], present.codes[known], entry[known]

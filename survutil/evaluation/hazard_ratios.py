@@ -142,12 +142,16 @@ def cox_statistics(model: Any, cohort: Cohort | None = None) -> CoxStatistics:
 
 def _from_lifelines(model: Any) -> CoxStatistics:
     """lifelines gives no score test, and no standard error for its concordance."""
-    coef, covariance = model.params_, model.variance_matrix_.to_numpy()
-    ratio_test = model.log_likelihood_ratio_test()
-    tests = {
-        "likelihood_ratio": ChiSquare(ratio_test.test_statistic, len(coef)),
-        "wald": ChiSquare(coef @ np.linalg.solve(covariance, coef), len(coef)),
-    }
+    if model.baseline_estimation_method != "breslow":
+        raise ValueError("Only lifelines' usual Cox model, with Breslow's baseline, can be tabled.")
+    coef, covariance, tests = model.params_, model.variance_matrix_.to_numpy(), {}
+    if model.robust or model.cluster_col:
+        # It keeps robust errors but not their covariance, which no single ratio needs.
+        covariance = np.diag(model.standard_errors_**2)
+    else:
+        ratio_test = model.log_likelihood_ratio_test()
+        tests["likelihood_ratio"] = ChiSquare(ratio_test.test_statistic, len(coef))
+        tests["wald"] = ChiSquare(coef @ np.linalg.solve(covariance, coef), len(coef))
     n, events = len(model.durations), int(model.event_observed.sum())
 
     def effect(weights: np.ndarray) -> Effect:
@@ -167,6 +171,8 @@ def _table(
         encoder = model.encoder_ if ours else Encoder().fit(cohort.X)
         if encoder.terms_ == list(contrasts):
             contrasts = by_predictor(encoder, cohort, per)
+    if unknown := set(per) - {contrast.predictor for contrast in contrasts.values()}:
+        raise ValueError(f"`per` names {min(unknown)!r}, which has no hazard ratio.")
     rows = {key: _row(model, fit, contrast) for key, contrast in contrasts.items()}
     fitting = _fitting(model) if ours else Fitting()
     found = {"fit": fit, "fitting": fitting, "contrasts": contrasts, "cohort": cohort}

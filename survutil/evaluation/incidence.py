@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from survutil.data.outcome import as_outcome
 from survutil.evaluation.intervals import Z95, Estimate, standard_error
 
 
@@ -81,6 +82,7 @@ def observed_risk(
     >>> su.percent(su.observed_risk(rossi.y, 52))
     '26% (22% to 31%)'
     """
+    y = as_outcome(y)
     risk, moves = risk_influence(y, horizon)
     return risk_interval(risk, standard_error(moves, groups), y, horizon)
 

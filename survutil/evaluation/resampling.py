@@ -59,13 +59,13 @@ def evaluate_splits(
     splits: Sequence[Split],
     predictions: Sequence[dict[str, Prediction]],
     horizons: Horizons,
-    fixed: Mapping[str, Prediction] | None = None,
+    fixed: Mapping[str, Any] | None = None,
     withheld: np.ndarray | None = None,
 ) -> Evaluation:
     """Gather each split's predictions. `fixed` holds ready-made scores for all rows."""
     folds, repeats = [], _repeats(splits, cohort.n)
     for (train, test), made, repeat in zip(splits, predictions, repeats, strict=True):
-        given = {name: each.take(test) for name, each in (fixed or {}).items()}
+        given = {name: each.take(test) for name, each in _given(fixed, cohort).items()}
         null = no_predictors(cohort.y[train], len(test), horizons)
         folds.append(Fold(test, {**made, **given, NULL: null}, repeat))
     ratio = float(np.mean([len(test) / len(train) for train, test in splits]))
@@ -105,7 +105,7 @@ def cross_validate(
     folds: int = 5,
     repeats: int = 2,
     seed: int = 0,
-    fixed: Mapping[str, Prediction] | None = None,
+    fixed: Mapping[str, Any] | None = None,
 ) -> Evaluation:
     """Repeated k-fold cross-validation of every model on the same folds.
 
@@ -120,7 +120,8 @@ def cross_validate(
             `GridSearchCV` of either. A pipeline gets `cohort.X` as it is, so begin it with
             `Encoder()` if there are gaps or categories.
         horizons: the times by which risks are judged. The default suits the follow-up.
-        fixed: scores for all rows that are compared as they stand, and never refitted.
+        fixed: risk scores (n,) by name, row for row with the cohort. They are compared as they
+            stand, and never refitted.
 
     >>> from sksurv.linear_model import CoxPHSurvivalAnalysis
     >>> models = {"ours": su.Cox("breslow"), "stock": CoxPHSurvivalAnalysis()}
@@ -188,7 +189,7 @@ def validate(
     cohort: Cohort,
     horizons: Horizons,
     seed: int = 0,
-    fixed: Mapping[str, Prediction] | None = None,
+    fixed: Mapping[str, Any] | None = None,
 ) -> Evaluation:
     """Score models that `fit_all` fitted on `development` on the other patients in `cohort`.
 
@@ -202,7 +203,7 @@ def validate(
     """
     made = {name: predict(model, cohort.X, horizons) for name, model in fitted.items()}
     null = no_predictors(development.y, cohort.n, horizons)
-    fold = Fold(np.arange(cohort.n), {**made, **(fixed or {}), NULL: null})
+    fold = Fold(np.arange(cohort.n), {**made, **_given(fixed, cohort), NULL: null})
     withheld = _past_follow_up(fitted.values(), development, cohort.X, horizons)
     return Evaluation(cohort, [fold], horizons, 0.0, seed, withheld, development)
 
@@ -215,3 +216,12 @@ def split(cohort: Cohort, train_fraction: float, seed: int = 0) -> tuple[Cohort,
     """
     rows = random_split(cohort.n, train_fraction, seed, cohort.groups)
     return cohort.take(rows.train), cohort.take(rows.test)
+
+
+def _given(fixed: Mapping[str, Any] | None, cohort: Cohort) -> dict[str, Prediction]:
+    return {
+        name: each
+        if isinstance(each, Prediction)
+        else Prediction(np.asarray(cohort.row_for_row(each), float))
+        for name, each in (fixed or {}).items()
+    }

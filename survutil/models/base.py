@@ -29,8 +29,10 @@ class SurvivalModel(BaseEstimator):
     def fit(self, X: Predictors, y: np.ndarray, groups: ArrayLike | None = None) -> Self:
         check_consistent_length(X, y, groups)
         self.groups_ = None if groups is None else np.asarray(groups)
-        table = as_table(X)
-        self._fit(table, as_outcome(y))
+        table, y = as_table(X), as_outcome(y)
+        if not (np.isfinite(y["time"]) & (y["time"] >= 0)).all():
+            raise ValueError("Every time in y must be a finite number, and at least 0.")
+        self._fit(table, y)
         self.feature_names_in_ = table.columns.to_numpy()
         return self
 

@@ -13,14 +13,17 @@ from survutil.data.outcome import as_outcome
 
 
 def harrell_c(y: np.ndarray, risk: np.ndarray) -> float:
-    """Harrell's C for a score where higher is worse; NaN if no pair is comparable.
+    """Harrell's C, where a higher score is worse; NaN if a score is NaN, or no pair is comparable.
 
-    Censoring at the time of an event counts as later, and tied scores count half.
+    `y` and `risk` go row for row, by position. Censoring at the time of an event counts as later,
+    and tied scores count half.
 
     >>> su.harrell_c(su.outcome([1, 2, 3], [True, True, False]), np.array([0.9, 0.5, 0.5]))
     0.8333333333333334
     """
     y = as_outcome(y)
+    if np.isnan(risk).any():
+        return np.nan
     return weighted_c(y, risk, np.ones(len(y)), y["event"])
 
 

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 
 from survutil.errors import InputError
@@ -18,10 +19,12 @@ Predictors = pd.DataFrame | np.ndarray
 
 
 def as_table(X: Predictors, names: ArrayLike | None = None) -> pd.DataFrame:
-    """A table as it is. An array's columns get `names`, or else x0, x1 and so on."""
-    if isinstance(X, pd.DataFrame):
-        return X
-    return pd.DataFrame(X).add_prefix("x") if names is None else pd.DataFrame(X, columns=names)
+    """A table whose numbers are typed. An array's columns get `names`, or x0, x1 and so on."""
+    if not isinstance(X, pd.DataFrame):
+        values = cast(Any, X).toarray() if issparse(X) else X
+        X = pd.DataFrame(values, columns=names)
+        X = X.add_prefix("x") if names is None else X
+    return X.infer_objects(copy=False)
 
 
 def spline_basis(x: np.ndarray, knots: Sequence[float]) -> np.ndarray:
@@ -77,13 +80,23 @@ class Category:
         return [self.name] if self.ordinal else [f"{self.name}={each}" for each in self.levels[1:]]
 
     def codes(self, column: pd.Series) -> np.ndarray:
-        codes = pd.Categorical(column, categories=self.levels).codes
+        codes = self._positions(column)
         return np.where(codes < 0, self.levels.index(self.fill), codes)
 
     def encode(self, column: pd.Series) -> np.ndarray:
-        codes = pd.Categorical(column, categories=self.levels).codes[:, None]
+        codes = self._positions(column)[:, None]
         terms = codes if self.ordinal else codes == np.arange(1, len(self.levels))
         return np.where(codes < 0, np.nan, terms)
+
+    def _positions(self, column: pd.Series) -> np.ndarray:
+        """Each row's place among the levels, or -1 for a gap."""
+        codes = pd.Categorical(column, categories=self.levels).codes
+        if (codes < 0).any() and len(unknown := column[codes < 0].dropna()):
+            raise InputError(
+                f"{self.name!r} holds {unknown.tolist()[0]!r}, which is not among the levels that "
+                f"the model was fitted to: {', '.join(map(repr, self.levels))}."
+            )
+        return codes
 
 
 def learn_category(column: pd.Series, ordinal: bool = False) -> Category:
@@ -119,7 +132,7 @@ class Encoder(BaseEstimator):
     """Encodes each column, and fills gaps from the row's other predictors.
 
     `transform` gives an array (n, terms), and `terms_` names its columns. A category gets an
-    indicator for each level after its first. A level not seen in `fit` counts as a gap. A
+    indicator for each level after its first. A level not known to `fit` is refused. A
     gap gets its best linear prediction, so an indicator can be a fraction. With too few training
     rows to learn that from, it gets the median or the commonest level.
 
@@ -155,6 +168,9 @@ class Encoder(BaseEstimator):
 
     def fit_transform(self, X: Predictors, y: Any = None) -> np.ndarray:
         X = as_table(X)
+        bent = [] if isinstance(self.splines, bool) else self.splines
+        if unknown := [name for name in [*(self.logs or ()), *bent] if name not in X]:
+            raise ValueError(f"`logs` or `splines` names {unknown[0]!r}, which is not a column.")
         self.rules_ = [self._learn(X[name]) for name in self.columns or X.columns]
         self.terms_ = [term for rule in self.rules_ for term in rule.terms]
         self.owners_ = [rule.name for rule in self.rules_ for _ in rule.terms]
@@ -175,6 +191,9 @@ class Encoder(BaseEstimator):
 
     def transform(self, X: Predictors) -> np.ndarray:
         return (self._filled(encode(self.rules_, as_table(X))) - self.centre_) / self.scale_
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        return np.array(self.terms_, object)
 
     @cached_property
     def filler_(self) -> Filler:

@@ -69,8 +69,9 @@ class HazardModel(SurvivalModel):
         self.encoder_ = clone(self.encoder) if self.encoder else Encoder()
         if self._standardises:
             self.encoder_.standardise = True
-        self.strata_ = [learn_category(X[name]) for name in self.strata]
-        Z = self.encoder_.fit_transform(X.drop(columns=list(self.strata)) if self.strata else X)
+        layers = [self.strata] if isinstance(self.strata, str) else list(self.strata)
+        self.strata_ = [learn_category(X[name]) for name in layers]
+        Z = self.encoder_.fit_transform(X.drop(columns=layers) if layers else X)
         strata, other = stratum_codes(self.strata_, X), other_cause(y)
         rich = other["event"].sum() >= self._fewest_competing(Z.shape[1])
         self.causes_ = self._fit_causes(X, Z, [y, other] if rich else [y], strata)

@@ -3,7 +3,7 @@
 Cox regression, boosting, DeepSurv and every baseline hazard use this one implementation.
 """
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numba import njit
@@ -56,6 +56,8 @@ class RiskSets:
         strata: np.ndarray | None = None,
         entry: np.ndarray | None = None,
     ) -> None:
+        if ties not in get_args(Ties):
+            raise ValueError(f"ties must be one of {get_args(Ties)}, and is {ties!r}.")
         self.n, self.ties, self.efron = len(y), ties, ties == "efron"
         stratum = np.zeros(self.n, np.int64) if strata is None else strata.astype(np.int64)
         time, event, row = y["time"], y["event"], np.arange(self.n)

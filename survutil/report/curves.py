@@ -88,7 +88,7 @@ def survival_curves(
     """
     if groups is None:
         groups = pd.Categorical.from_codes(np.zeros(cohort.n, int), ["All"])
-    cohort, groups = cohort.select([]), pd.Categorical(groups)
+    cohort, groups = cohort.select([]), pd.Categorical(cohort.row_for_row(groups))
     if (privacy.tally(cohort, groups)[:-1] >= max(cohort.min_cell, 1)).sum() > len(PALETTE):
         end = np.quantile(cohort.y["time"], 0.97)
         marks = _marks(end, ticks=3)

@@ -6,6 +6,7 @@ import pytest
 from joblib import parallel_config
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -118,3 +119,46 @@ def test_hazard_ratios_from_lifelines_are_ours(cohort):
     ours = su.hazard_ratios(su.Cox().fit(cohort.X, cohort.y), cohort)
     pd.testing.assert_frame_equal(theirs, ours, atol=1e-4, check_exact=False)
     assert theirs.marked("raises") == ["age", "stage=III"]
+
+
+def test_lifelines_clustered_errors_are_kept(cohort):
+    from lifelines import CoxPHFitter
+
+    rows = pd.concat([cohort.frame().assign(id=np.arange(cohort.n))] * 2, ignore_index=True)
+    stock = CoxPHFitter().fit(rows, "time", "event", cluster_col="id")
+    assert_allclose(su.hazard_ratios(stock)[["se", "p"]], stock.summary[["se(coef)", "p"]])
+
+
+def test_untyped_and_sparse_predictors_give_the_same_fit(cohort):
+    usual = su.Cox().fit(cohort.X, cohort.y).predict(cohort.X)
+    for X in (cohort.X.astype(object), cohort.X.to_numpy(), csr_array(cohort.frame().iloc[:, :3])):
+        assert_allclose(su.Cox().fit(X, cohort.y).predict(X), usual)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        (lambda c, _: su.outcome(c.y["time"], c.y["event"] + 1), "true or false"),
+        (lambda c, _: su.outcome([1, 2], [0, np.nan]), "no gaps"),
+        (lambda c, _: su.Cox().fit(c.X, su.outcome(np.nan, c.y["event"])), "finite"),
+        (lambda c, _: su.Cox("Efron").fit(c.X, c.y), "ties must be"),
+        (lambda c, _: su.Encoder(splines=["Age"]).fit(c.X), "'Age'"),
+        (lambda c, _: su.hazard_ratios(su.Cox().fit(c.X, c.y), c, per={"Age": 5}), "'Age'"),
+        (lambda c, f: su.Cox().fit(c.X, c.y).predict(f.assign(stage=2)), "holds 2"),
+        (lambda c, f: c.exclude(f["age"] > 70, "Old"), "cohort's order"),
+        (lambda c, f: su.survival_curves(c, f["stage"]), "cohort's order"),
+    ],
+)
+def test_a_slip_that_would_change_the_answer_is_refused(cohort, frame, mistake, words):
+    with pytest.raises(ValueError, match=words):
+        mistake(cohort, frame)
+
+
+def test_scikit_survivals_outcome_serves_the_plain_statistics(frame):
+    theirs, ours = (
+        Surv.from_dataframe("died", "months", frame),
+        su.outcome(frame.months, frame.died),
+    )
+    assert su.log_rank(theirs, frame["stage"]) == su.log_rank(ours, frame["stage"])
+    assert su.observed_risk(theirs, 60) == su.observed_risk(ours, 60)
+    assert np.isnan(su.harrell_c(theirs, frame["age"].mask(frame["age"] > 70)))
