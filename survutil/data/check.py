@@ -95,7 +95,8 @@ def _read(table: TextTable, source: Source, parameters: Mapping[str, Any]) -> Co
     options = dict(parameters)
     time, event, value, names = (options.pop(name, None) for name in _NOT_OPTIONS)
     binary = not any(name in parameters for name in ("time", "start", "end", "event_time"))
-    return assemble(table, source, Request.of(time, event, value, names, options, binary=binary))
+    request = Request.of(time, event, value, names, options, binary=binary)
+    return assemble(table, source, request.checked())
 
 
 def _proposed(

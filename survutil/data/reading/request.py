@@ -33,28 +33,32 @@ class Request:
         extra: Sequence[str] = (),
         binary: bool = False,
     ) -> Self:
-        """Check the parameters, which papermill may have turned into numbers or bare strings."""
-        options = Reading.of(reading)
-        time, event = (None if name is None else str(name).strip() for name in (time, event))
-        if not event:
-            raise InputError("Set `event` to the column that says whether the event happened.")
-        if options.repeated and not options.patient:
-            raise InputError("`repeated` needs `id`, the column that identifies a patient.")
-        if binary and (options.entry or options.landmark is not None):
-            raise InputError(
-                "`entry` and `landmark` need follow-up, and this outcome is yes or no."
-            )
-        if not binary:
-            _check_follow_up(time, options)
+        """From parameters, which papermill may have turned into numbers or bare strings."""
+        time, event = ("" if name is None else str(name).strip() for name in (time, event))
         return cls(
-            time=None if binary else time or None,
+            time=time or None,
             event=event,
             event_value=as_list(event_value),
             predictors=as_list(predictors),
             extra=list(dict.fromkeys(as_list(extra))),
-            reading=options,
+            reading=Reading.of(reading),
             binary=binary,
         )
+
+    def checked(self) -> Self:
+        """The request, unless it is incomplete or at odds with itself."""
+        options = self.reading
+        if not self.event:
+            raise InputError("Set `event` to the column that says whether the event happened.")
+        if options.repeated and not options.patient:
+            raise InputError("`repeated` needs `id`, the column that identifies a patient.")
+        if not self.binary:
+            _check_follow_up(self.time, options)
+        elif options.entry or options.landmark is not None:
+            raise InputError(
+                "`entry` and `landmark` need follow-up, and this outcome is yes or no."
+            )
+        return self
 
     @property
     def dated(self) -> bool:
