@@ -16,12 +16,16 @@ Kind = Literal["paper", "stand-in", "simulated", "user"]
 
 @dataclass(frozen=True)
 class Source:
-    """Where a table came from. `name` is never a path, and `rows` counts before exclusions."""
+    """Where a table came from. `name` is never a path, and `rows` counts before exclusions.
+
+    `dataset` is what `-p data` calls it, if it is a named source.
+    """
 
     name: str
     kind: Kind
     sha256: str
     rows: int
+    dataset: str = ""
 
 
 @dataclass(frozen=True)

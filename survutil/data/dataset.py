@@ -120,7 +120,8 @@ def read_dataset(dataset: Dataset, asked: Request, like: Cohort | None) -> Cohor
     ).checked()
     table = Table.of(dataset.table())
     rows = len(table.frame) + sum(step.removed for step in table.exclusions)
-    source = Source(dataset.title, dataset.kind, table.sha256 or fingerprint(table.frame), rows)
+    sha256 = table.sha256 or fingerprint(table.frame)
+    source = Source(dataset.title, dataset.kind, sha256, rows, dataset.name)
     unnamed = replace(table, frame=table.frame.reset_index(drop=True))
     cohort = read_rows(unnamed, source, request, like)
     labels = {name_key(name): label for name, label in dataset.labels.items()}

@@ -1,6 +1,7 @@
 """The files that `fetch` brings. Light: the pipeline imports it at start."""
 
 import hashlib
+import re
 from pathlib import Path
 
 from survutil.folders import data_folder
@@ -11,6 +12,8 @@ WORKBOOK_SHA256 = "ea594c0fbb6731477c7ac511fab449ca9c38b0d42d269591ed9f5c4090e75
 NHANES_CYCLES = dict(zip("BCDEFGHIJ", range(2001, 2018, 2), strict=True))
 NHANES_PARTS = ("BIOPRO", "CBC", "KIQ_U", "DEMO", "BMX")
 _NAMES_BEFORE_2005 = {"BIOPRO": "L40", "CBC": "L25"}
+# Code can reach the downloads only by one of these names. A test keeps the list whole.
+READERS = ("tcga", "esrd", "nhanes", "store", "fetch", "data_folder", "SURVUTIL_DATA")
 
 
 def workbook_file() -> Path:
@@ -35,3 +38,8 @@ def nhanes_files() -> list[Path]:
 def fetched_files() -> list[Path]:
     """The known downloads that are present, in a fixed order."""
     return [path for path in (workbook_file(), *nhanes_files()) if path.is_file()]
+
+
+def files_read_by(code: str) -> list[Path]:
+    """The downloads on which a chapter with this code may depend."""
+    return [] if set(re.findall(r"\w+", code)).isdisjoint(READERS) else fetched_files()

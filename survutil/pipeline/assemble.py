@@ -7,6 +7,7 @@ from survutil.pipeline.parameters.settings import Settings, chapter_settings
 from survutil.pipeline.running.job import make_job
 from survutil.pipeline.running.runner import run_chapters, tell
 from survutil.pipeline.site import render, staging
+from survutil.pipeline.site.downloads import write_downloads
 from survutil.pipeline.site.pages import Page, make_page
 from survutil.pipeline.sources import Book
 
@@ -45,4 +46,4 @@ def _write_pages(pages: list[Page], folder: Path, *, html: bool) -> None:
         write_files(folder / "notebooks", {f"{page.chapter}.ipynb": page.notebook})
         write_files(folder / "results", page.results)
         if html:
-            write_files(folder / "html" / "downloads", page.downloads)
+            write_downloads(folder / "html", page.downloads)

@@ -73,10 +73,12 @@ class Book:
             raise InputError(f"There is no chapter {chapter}. {suggestion(chapter, self.chapters)}")
         return self.root / "notebooks" / f"{chapter}.py"
 
+    def claims(self, chapter: str) -> Path:
+        return self.root / "book" / "claims" / f"{chapter}.yml"
+
     def inputs(self, chapter: str) -> list[Path]:
         """The book's files that a chapter may read: its claims, and all of `book/data`."""
-        claims = self.root / "book" / "claims" / f"{chapter}.yml"
-        data = files_under(self.root / "book" / "data")
+        claims, data = self.claims(chapter), files_under(self.root / "book" / "data")
         return [claims, *data] if claims.is_file() else data
 
 

@@ -25,15 +25,35 @@ from survutil.report.style import (
 
 
 def _rows(labels: Sequence[str], x: str, title: str, width: float) -> Axes:
-    wrapped = [wrap(label, int(width * 6)) for label in labels]
-    lines = max((text.count("\n") + 1 for text in wrapped), default=1)
-    axes = panel(x, "", title, (width, 1.0 + len(labels) * (0.11 + 0.12 * lines)))
-    axes.set_yticks(range(len(labels)), wrapped)
-    axes.set_ylim(len(labels) - 0.4, -0.6)
+    """Axes with a row for each name. Names are never cut: long ones stand above their rows."""
+    beside = [wrap(label, int(width * 6), most_lines=None) for label in labels]
+    if _most_lines(beside) > 2:
+        axes = _names_above(labels, x, title, width)
+    else:
+        height = 1.0 + len(labels) * (0.11 + 0.12 * _most_lines(beside))
+        axes = panel(x, "", title, (width, height))
+        axes.set_yticks(range(len(labels)), beside)
+        axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.xaxis.set_major_locator(MaxNLocator(4))
     return axes
+
+
+def _names_above(labels: Sequence[str], x: str, title: str, width: float) -> Axes:
+    names = [wrap(label, int(width * 12), most_lines=None) for label in labels]
+    axes = panel(x, "", title, (width, 0.8 + len(names) * (0.26 + 0.14 * _most_lines(names))))
+    axes.set(yticks=[], ylim=(len(names) - 0.6, -0.9))
+    paper = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
+    for row, name in enumerate(names):
+        place = {"xycoords": axes.get_yaxis_transform(), "textcoords": "offset points"}
+        text = axes.annotate(name, (0, row), (0, 6), va="bottom", size=8.5, bbox=paper, **place)
+        text.set_in_layout(False)
+    return axes
+
+
+def _most_lines(names: Sequence[str]) -> int:
+    return max((name.count("\n") + 1 for name in names), default=1)
 
 
 def intervals(
@@ -90,7 +110,9 @@ def bars(
     """Horizontal bars. With `marked`, the other bars are grey."""
     axes = _rows(list(values.index), x, title, width)
     shades = [BLUE if marked is None or name in marked else "#b9c0c8" for name in values.index]
-    axes.barh(range(len(values)), values, color=shades, height=0.65)
+    rows_in_an_inch = len(values) / axes.figure.bbox.height * axes.figure.dpi
+    thickness = 0.65 if len(axes.get_yticks()) else 0.13 * rows_in_an_inch
+    axes.barh(range(len(values)), values, color=shades, height=thickness)
     return axes
 
 

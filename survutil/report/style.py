@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, TypeVar, cast
+from unicodedata import east_asian_width
 from zlib import crc32
 
 import matplotlib.style
@@ -170,8 +171,16 @@ def _labelled(figure: Any, x: str, y: str, title: str, size: tuple[float, float]
     return axes
 
 
-def wrap(text: object, width: int = 26) -> str:
-    return textwrap.fill(str(text), width, max_lines=3, placeholder="…")
+def wrap(text: object, width: int = 26, most_lines: int | None = 3) -> str:
+    """Lines of `width` letters, where a Chinese character counts as two.
+
+    Too long a text loses its middle, since names that begin alike differ at their ends.
+    """
+    padded = "".join(each + "\0" if east_asian_width(each) in "WF" else each for each in str(text))
+    lines = textwrap.wrap(padded, width)
+    if most_lines and len(lines) > most_lines:
+        lines[most_lines - 1 :] = ["…" + padded[1 - width :].lstrip()]
+    return "\n".join(lines).replace("\0", "").strip()
 
 
 def legend(axes: Axes, columns: int = 2) -> None:

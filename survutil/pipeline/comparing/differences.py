@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,13 @@ from typing import Any
 from survutil.pipeline.results_file import ResultsFile, data_used, read_folder
 from survutil.report import wording
 
+Pair = tuple[ResultsFile, ResultsFile]
 RELATIVE, ABSOLUTE = 1e-6, 1e-9
 TOLERANCE = (
     f"Tolerance: numbers agree within {RELATIVE:g} of their size, or within {ABSOLUTE:g}. "
     "Counts, text and verdicts must be equal."
 )
+SHOWN_DECIMALS, MOST_FIGURES = 3, 10
 _ABSENT = object()
 _COMPARED_TEXT = ("printed", "value", "verdict", "grade", "statement")
 _CODE = {
@@ -57,9 +59,13 @@ class Comparison:
 
 def compare(old: ResultsFile, new: ResultsFile) -> Comparison:
     before, after = old["environment"].get("code", {}), new["environment"].get("code", {})
+    data = list(_changes("data", _sources(old), _sources(new)))
+    first, second = old["parameters"], new["parameters"]
+    if not data and "auto" in (first.get("data"), second.get("data")):
+        second = second | {"data": first.get("data")}  # Two names for the same patients.
     return Comparison(
-        parameters=list(_changes("parameter", old["parameters"], new["parameters"], exact=True)),
-        data=list(_changes("data", _sources(old), _sources(new))),
+        parameters=list(_changes("parameter", first, second, exact=True)),
+        data=data,
         moved=[
             *_changes("value", old["values"], new["values"]),
             *_changes("claim", _graded(old["claims"]), _graded(new["claims"])),
@@ -70,7 +76,7 @@ def compare(old: ResultsFile, new: ResultsFile) -> Comparison:
     )
 
 
-def report(old: ResultsFile, new: ResultsFile) -> bool:
+def _report(old: ResultsFile, new: ResultsFile) -> bool:
     """Print the comparison of one chapter, and say whether the two agree."""
     found = compare(old, new)
     counts = ", ".join(f"{part} {len(new[part])}" for part in ("values", "claims", "conclusions"))
@@ -85,36 +91,50 @@ def report(old: ResultsFile, new: ResultsFile) -> bool:
     return found.same
 
 
+def report(pairs: Sequence[Pair], faults: Sequence[str] = ()) -> bool:
+    """Print what a reader would notice, then every difference, and say whether all agree.
+
+    `faults` has a line for each chapter that should have been compared and could not be.
+    """
+    for fault in faults:
+        print(fault)
+    if pairs:
+        print(*_noticeable(pairs), "", TOLERANCE, sep="\n")
+    agreed = [_report(old, new) for old, new in pairs]
+    return all(agreed) and not faults
+
+
 def diff(first: Path, second: Path) -> bool:
     """Print how the second folder departs from the first, and say whether they agree."""
     old, new = read_folder(first), read_folder(second)
-    print(f"From {first} to {second}. {TOLERANCE}")
+    print(f"From {first} to {second}.")
     if is_expected(first) != is_expected(second):
         if is_expected(first):
             return against_expected(old, new)
         return against_expected(new, old, expected_first=False)
     key = expected_name if is_expected(first) else lambda results: results["chapter"]
     before, after = ({key(each): each for each in side} for side in (old, new))
-    agreed = [report(before[name], after[name]) for name in before if name in after]
-    for name in sorted(before.keys() ^ after.keys()):
-        print(f"{name}: DIFFERS, it is only in {first if name in before else second}")
-    return all(agreed) and before.keys() == after.keys()
+    pairs = [(before[name], after[name]) for name in before if name in after]
+    alone = sorted(before.keys() ^ after.keys())
+    if pairs and min(len(before), len(after)) == 1:
+        return _report_part(pairs, [], uncompared=alone)
+    sides = {name: first if name in before else second for name in alone}
+    return report(pairs, [f"{name}: DIFFERS, it is only in {sides[name]}" for name in alone])
 
 
 def against_expected(
     expected: list[ResultsFile], found: list[ResultsFile], *, expected_first: bool = True
 ) -> bool:
     """Hold each chapter to the expected results for the kind of data that it used."""
-    by_name, agreed = {expected_name(each): each for each in expected}, []
+    by_name, pairs, faults = {expected_name(each): each for each in expected}, [], []
     for results in found:
         if match := by_name.get(expected_name(results)):
-            agreed.append(report(match, results) if expected_first else report(results, match))
+            pairs.append((match, results) if expected_first else (results, match))
         else:
-            agreed.append(False)
-            print(f"{results['chapter']}: DIFFERS, nothing is expected on {data_used(results)}")
-    if absent := {each["chapter"] for each in expected} - {each["chapter"] for each in found}:
-        print(f"Not in this run, so not compared: {', '.join(sorted(absent))}")
-    return all(agreed)
+            chapter = results["chapter"]
+            faults.append(f"{chapter}: DIFFERS, nothing is expected on {data_used(results)}")
+    absent = {each["chapter"] for each in expected} - {each["chapter"] for each in found}
+    return _report_part(pairs, faults, uncompared=sorted(absent))
 
 
 def is_expected(folder: Path) -> bool:
@@ -125,6 +145,66 @@ def expected_name(results: ResultsFile) -> str:
     """The file in `book/expected` for this chapter and the kind of its main cohort."""
     kind = [source["kind"] for source in results["data"][:1]]
     return f"{'-'.join([results['chapter'], *kind])}.json"
+
+
+def _report_part(pairs: list[Pair], faults: list[str], uncompared: list[str]) -> bool:
+    agreed = report(pairs, faults)
+    if uncompared:
+        print(f"Not in this run, so not compared: {', '.join(uncompared)}")
+    return agreed
+
+
+def _noticeable(pairs: Sequence[Pair]) -> list[str]:
+    """Whether any verdict changed, or any figure as it is shown, and then which."""
+    verdicts, figures = (
+        [
+            line
+            for old, new in pairs
+            for line in _changes(new["chapter"], *part(old, new), exact=True)
+        ]
+        for part in (_verdicts, _figures)
+    )
+    if not verdicts and not figures:
+        return ["No verdict changed, and no figure as it is shown."]
+    counts = wording.counted(len(verdicts), "verdict"), wording.counted(len(figures), "figure")
+    lines = [*verdicts, *figures[:MOST_FIGURES]]
+    if rest := figures[MOST_FIGURES:]:
+        lines.append(f"and {len(rest)} more, below")
+    return [f"{counts[0]} changed, and {counts[1]} as shown:", *(f"  {line}" for line in lines)]
+
+
+def _verdicts(*sides: ResultsFile) -> list[dict[str, Any]]:
+    return [
+        {f"verdict on {each['id']}": each["verdict"] for each in results["claims"]}
+        | {f"grade of {each['id']}": each["grade"] for each in results["conclusions"]}
+        for results in sides
+    ]
+
+
+def _figures(old: ResultsFile, new: ResultsFile) -> list[dict[str, Any]]:
+    """What is beyond the tolerance, as each side would show it."""
+    before, after = _as_shown(old), _as_shown(new)
+    moved = [
+        name
+        for name in before | after
+        if name not in before or name not in after or not _agree(before[name][0], after[name][0])
+    ]
+    return [{name: side[name][1] for name in moved if name in side} for side in (before, after)]
+
+
+def _as_shown(results: ResultsFile) -> dict[str, tuple[Any, Any]]:
+    """Each figure in full, and as it is shown."""
+    figures = {name: (value, _rounded(value)) for name, value in results["values"].items()}
+    for claim in results["claims"]:
+        shown = claim.get("shown", {}).get("value") or _rounded(claim["value"])
+        figures[f"claim {claim['id']}"] = claim["value"], shown
+    return figures
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_rounded(each) for each in value]
+    return round(value, SHOWN_DECIMALS) if isinstance(value, float) else value
 
 
 def _changes(what: str, old: dict, new: dict, *, exact: bool = False) -> Iterator[str]:

@@ -27,15 +27,13 @@ def verify(book: Book, folder: Path | None, files: Sequence[Sequence[str]]) -> b
         )
     if differences.is_expected(folder):
         fresh = _run(_default_jobs(book))
-        print(differences.TOLERANCE)
         return _conclude(differences.against_expected(recorded, fresh), folder)
     jobs = [make_job(book, _settings(book, results, files)) for results in recorded]
     if not all(map(_same_files, jobs, recorded)):
         return _conclude(False, folder)
-    pairs = list(zip(recorded, _run(jobs), strict=True))
-    print(differences.TOLERANCE)
-    agreed = [differences.report(old, _with_recorded_names(new, old)) for old, new in pairs]
-    return _conclude(all(agreed), folder)
+    both = zip(recorded, _run(jobs), strict=True)
+    pairs = [(old, _with_recorded_names(new, old)) for old, new in both]
+    return _conclude(differences.report(pairs), folder)
 
 
 def update_expected(book: Book, folder: Path | None) -> None:
@@ -68,7 +66,7 @@ def _recorded_files(results: ResultsFile) -> dict[str, list[str]]:
 
 
 def _settings(book: Book, results: ResultsFile, files: Sequence[Sequence[str]]) -> Settings:
-    """The recorded parameters, with each of the user's files where it is now."""
+    """The recorded parameters and source, with each of the user's files where it is now."""
     chapter, own = results["chapter"], _recorded_files(results)
     declared = declared_parameters(book.notebook(chapter))
     if missing := own.keys() - {name for name, _ in files}:
@@ -80,7 +78,8 @@ def _settings(book: Book, results: ResultsFile, files: Sequence[Sequence[str]]) 
         for name, value in results["parameters"].items()
         if name not in own and (name not in defaults or value != defaults[name])
     ]
-    return chapter_settings(book, chapter, [*pairs, *(pair for pair in files if pair[0] in own)])
+    given_again = [pair for pair in files if pair[0] in own]
+    return chapter_settings(book, chapter, [*pairs, *given_again]).pinned(results)
 
 
 def _same_files(job: Job, results: ResultsFile) -> bool:

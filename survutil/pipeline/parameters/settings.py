@@ -2,10 +2,10 @@
 
 import os
 import shlex
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -68,6 +68,16 @@ class Settings:
             is_quick = (name, value) == ("quick", True)
             words += ["--quick"] if is_quick else ["-p", name, as_typed(value)]
         return shlex.join(words)
+
+    def pinned(self, results: Mapping[str, Any]) -> Self:
+        """With the source that a run used in place of `auto`, where `auto` has a choice."""
+        if self.own_data or self.published.get("data") != "auto" or not results["data"]:
+            return self
+        used = results["data"][0].get("dataset")
+        others = set(choices(self.declared["data"].annotation)) - {"auto"}
+        if used not in others or len(others) == 1:
+            return self
+        return replace(self, given=self.given | {"data": used})
 
     def for_notebook(self, *, paths: bool) -> dict[str, Any]:
         """The changed values under the notebook's names, the reading options as one mapping."""

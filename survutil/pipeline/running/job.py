@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
 
-from survutil.datasets.store import fetched_files
+from survutil.datasets.store import files_read_by
 from survutil.errors import InputError
 from survutil.folders import data_folder
 from survutil.pipeline import fingerprints
@@ -42,6 +43,10 @@ class Job:
     def code_cells(self) -> list[NotebookNode]:
         return [cell for cell in self.cells if cell.cell_type == "code"]
 
+    @property
+    def fetched(self) -> list[Path]:
+        return files_read_by("\n".join(cell.source for cell in self.code_cells))
+
     def fingerprints(self) -> dict[str, Any]:
         """Hashes of the code, and of the user's files by parameter."""
         cells = [cell for cell in read_cells(self.script) if cell.cell_type == "code"]
@@ -61,7 +66,7 @@ class Job:
 
     def key(self) -> str:
         """The cache key. Prose is no part of it, and neither is any path."""
-        fetched = fingerprints.files_digest(fetched_files(), data_folder())
+        fetched = fingerprints.files_digest(self.fetched, data_folder())
         parts = [self.chapter, self.settings.published, self.fingerprints(), fetched]
         return fingerprints.digest([*parts, fingerprints.installed()])
 

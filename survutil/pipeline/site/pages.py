@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 from markupsafe import Markup
 
@@ -12,12 +13,13 @@ from survutil.pipeline.parameters.declarations import with_defaults
 from survutil.pipeline.results_file import as_json, result_files
 from survutil.pipeline.running.execution import Outcome
 from survutil.pipeline.running.job import Job
+from survutil.pipeline.site.downloads import evidence_files
 from survutil.pipeline.site.layout import Cell, labels, laid_out, markdown
 from survutil.pipeline.site.templates import Prose, chapter_context
 from survutil.report.cells import read_cells, tags
 
 _TITLE = re.compile(r"^# +(.+)$", re.M)
-_DOWNLOAD_WORDS = {"py": "script", "ipynb": "notebook", "json": "results"}
+_DOWNLOAD_WORDS = {"py": "script", "ipynb": "notebook", "json": "results", "yml": "claims"}
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "file_extension": ".py", "pygments_lexer": "python"},
@@ -26,15 +28,17 @@ _METADATA = {
 
 @dataclass(frozen=True)
 class Page:
-    """`context` is what other pages see as `book.<chapter>`; `results` is text by file name.
+    """`context` is what other pages see as `book.<chapter>`.
 
-    `cells` are in running order, and the first ends with the title.
+    `results` and `evidence` are text by file name. `cells` are in running order, and the first
+    ends with the title.
     """
 
     chapter: str
     script: str
     cells: list[Cell]
     results: dict[str, str]
+    evidence: dict[str, str]
     context: SimpleNamespace
 
     @property
@@ -44,7 +48,7 @@ class Page:
     @property
     def downloads(self) -> dict[str, str]:
         own = {f"{self.chapter}.py": self.script, f"{self.chapter}.ipynb": self.notebook}
-        return own | self.results
+        return own | self.results | self.evidence
 
     def for_site(self) -> str:
         """The notebook in reading order, with its downloads offered under the title."""
@@ -54,15 +58,16 @@ class Page:
     def _tools(self) -> str:
         links = []
         for name in self.downloads:
-            kind = name.split(".")[1]
-            word = _DOWNLOAD_WORDS.get(kind, kind)
-            links.append(f'<a href="downloads/{name}" download>{word}</a>')
+            stem, kind, *_ = name.split(".")
+            word = _DOWNLOAD_WORDS.get(kind, kind) if stem == self.chapter else name
+            links.append(Markup('<a href="downloads/{}" download>{}</a>').format(name, word))
         return f'<div class="page-tools"><span>Download {" ".join(links)}</span></div>'
 
 
 def make_page(job: Job, outcome: Outcome) -> Page:
     _check_evidence(job, outcome)
-    cells = _kept_cells(job, outcome)
+    parameters = job.settings.pinned(outcome["results"]).for_notebook(paths=False)
+    cells = _kept_cells(job, outcome, parameters)
     title, heading, body = _parted_at_title(job, cells)
     context = chapter_context(job.settings, outcome)
     prose = Prose(Path(__file__).parent, context | {"labels": labels(cells)})
@@ -71,7 +76,17 @@ def make_page(job: Job, outcome: Outcome) -> Page:
     )
     cells = [cell for cell in [heading, banner, *body, checklist, record] if cell["source"].strip()]
     files = result_files(outcome["results"], outcome["files"])
-    return Page(job.chapter, job.script, cells, files, SimpleNamespace(**context, title=title))
+    script, seen = _script(job, parameters), SimpleNamespace(**context, title=title)
+    return Page(job.chapter, script, cells, files, evidence_files(job), seen)
+
+
+def _script(job: Job, parameters: dict[str, Any]) -> str:
+    """The chapter's script, with the run's parameters as its defaults."""
+    script = job.script
+    for cell in job.code_cells:
+        if "parameters" in tags(cell):
+            script = script.replace(cell.source, with_defaults(cell.source, parameters), 1)
+    return script
 
 
 def _check_evidence(job: Job, outcome: Outcome) -> None:
@@ -85,7 +100,7 @@ def _check_evidence(job: Job, outcome: Outcome) -> None:
             )
 
 
-def _kept_cells(job: Job, outcome: Outcome) -> list[Cell]:
+def _kept_cells(job: Job, outcome: Outcome, parameters: dict[str, Any]) -> list[Cell]:
     outputs = iter(outcome["outputs"])
     cells = []
     for cell in job.cells:
@@ -94,7 +109,7 @@ def _kept_cells(job: Job, outcome: Outcome) -> list[Cell]:
         if cell.cell_type == "code":
             new["outputs"] = next(outputs)
         if "parameters" in tags(cell):
-            new["source"] = with_defaults(cell.source, job.settings.for_notebook(paths=False))
+            new["source"] = with_defaults(cell.source, parameters)
         if set(outcome["left_out"]).isdisjoint(tags(cell)):
             cells.append(new)
     return cells

@@ -128,7 +128,7 @@ def chapter_context(settings: Settings, outcome: Outcome) -> Context:
         "files": outcome["files"],
         "quick": settings.quick,
         "own_data": settings.own_data,
-        "command": settings.command,
+        "command": settings.pinned(results).command,
         "declared": declared,
     }
 

@@ -11,7 +11,6 @@ from threading import Event
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from survutil.datasets.store import fetched_files
 from survutil.errors import BuildError, InputError
 from survutil.folders import data_folder
 from survutil.pipeline import fingerprints
@@ -90,7 +89,7 @@ def _parcel(job: Job, files: list[Path]) -> bytes:
         archive.writestr(f"book/notebooks/{job.chapter}.py", job.script)
         for path in [root / "_toc.yml", *job.book.inputs(job.chapter)]:
             archive.write(path, "book" / path.relative_to(root))
-        for path in fetched_files():
+        for path in job.fetched:
             archive.write(path, "fetched" / path.relative_to(data_folder()))
         for file in files:
             for path in companions(file):

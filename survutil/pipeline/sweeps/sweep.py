@@ -14,6 +14,7 @@ from survutil.pipeline.running.execution import execute
 from survutil.pipeline.running.job import Job, make_job
 from survutil.pipeline.running.runner import cores, kernel_pool, progress, tell
 from survutil.pipeline.site import render, staging
+from survutil.pipeline.site.downloads import write_downloads
 from survutil.pipeline.sources import Book
 from survutil.pipeline.sweeps.axes import Grid
 from survutil.pipeline.sweeps.cluster import run_on_cluster
@@ -96,7 +97,7 @@ def _write(book: Book, grid: Grid, runs: list[Run], out: Path) -> None:
     with replacing(out) as folder:
         render.render_once(staging.page_sources(book, sweep_page(grid, runs)), folder / "html")
         write_files(folder, table)
-        write_files(folder / "html" / "downloads", table)
+        write_downloads(folder / "html", table)
         for run in runs:
             if run.results:
                 write_files(folder / "runs" / str(run.number), result_files(run.results, {}))
