@@ -12,7 +12,7 @@ from survutil.pipeline.results_file import ResultsFile, data_used
 from survutil.pipeline.site.templates import Prose
 from survutil.pipeline.sweeps.axes import Grid
 from survutil.pipeline.sweeps.table import Run
-from survutil.report import wording
+from survutil.report import tallies, wording
 
 WIDTH, HEIGHT, MARGIN = 120, 40, 4
 
@@ -24,6 +24,7 @@ class Mark:
     point: dict[str, int]
     value: Any = None
     verdict: str = ""
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,27 @@ class Series:
     marks: list[Mark] = field(default_factory=list)
 
     @property
-    def verdicts(self) -> list[tuple[str, int]]:
-        return Counter(mark.verdict for mark in self.marks).most_common()
+    def verdicts(self) -> list[tuple[str, str, int]]:
+        """Each verdict, its word for a reader, and its number of runs. `untested` is none."""
+        found = Counter(mark.verdict for mark in self.marks if mark.verdict != "untested")
+        return [
+            (verdict, tallies.verdict_word(self.entry | {"verdict": verdict}), runs)
+            for verdict, runs in found.most_common()
+        ]
+
+    @property
+    def untested(self) -> list[tuple[str, int]]:
+        """Each reason for giving no verdict, with its number of runs."""
+        reasons = (mark.reason for mark in self.marks if mark.verdict == "untested")
+        return Counter(reasons).most_common()
+
+    @property
+    def could_change(self) -> bool:
+        return sum(runs for *_, runs in self.verdicts) > 1
+
+    @property
+    def changes(self) -> bool:
+        return len(self.verdicts) > 1
 
     @property
     def answers(self) -> list[tuple[str, int]]:
@@ -131,24 +151,32 @@ def sweep_page(grid: Grid, runs: list[Run]) -> str:
 def _all_series(
     finished: list[tuple[dict[str, int], ResultsFile]], sizes: dict[str, int]
 ) -> dict[str, list[Series]]:
-    found: dict[str, dict[str, Series]] = {"conclusions": {}, "claims": {}, "values": {}}
+    kinds = ("conclusions", "questions", "figures", "arithmetic", "values")
+    found: dict[str, dict[str, Series]] = {kind: {} for kind in kinds}
 
     def add(kind: str, name: str, label: str, mark: Mark, entry: dict[str, Any]) -> None:
         found[kind].setdefault(name, Series(label, sizes, entry)).marks.append(mark)
 
     for point, results in finished:
-        for each in results["conclusions"]:
-            add(
-                "conclusions", each["id"], each["statement"], Mark(point, None, each["grade"]), each
-            )
-        for each in results["claims"]:
-            mark = Mark(point, each["value"], each["verdict"])
-            add("claims", each["id"], each.get("what", each["id"]), mark, each)
+        for kind, entries in _graded(results).items():
+            for each in entries:
+                label = each.get("statement") or each.get("what", each["id"])
+                mark = Mark(point, each.get("value"), tallies.outcome(each), each.get("reason", ""))
+                add(kind, each["id"], label, mark, dict(each))
         for name, value in results["values"].items():
             estimate, _, end = name.rpartition(".")
             if not (end in ("low", "high") and estimate in results["values"]):
                 add("values", name, name, Mark(point, value), {})
     return {kind: list(series.values()) for kind, series in found.items()}
+
+
+def _graded(results: ResultsFile) -> dict[str, list[tallies.Entry]]:
+    return {
+        "conclusions": tallies.paper_conclusions(results["conclusions"]),
+        "questions": tallies.own_questions(results["conclusions"]),
+        "figures": tallies.rerun_figures(results["claims"]),
+        "arithmetic": tallies.arithmetic_figures(results["claims"]),
+    }
 
 
 def _by_position(marks: Iterable[Mark], axis: str) -> dict[int, list[Mark]]:
