@@ -11,6 +11,7 @@ from survutil.evaluation.hazard_ratios import CoxStatistics, HazardRatios
 from survutil.evaluation.intervals import Estimate
 from survutil.report import plots, privacy
 from survutil.report.exhibits import Exhibit, Table
+from survutil.report.names import level_words, phrase
 from survutil.report.style import figure_of, styled
 from survutil.report.views.forms import exhibits, recorded, sentences
 from survutil.report.wording import count, exact, listed, number, p_cell, rounded
@@ -77,12 +78,12 @@ def _exhibits(ratios: HazardRatios, caption: str) -> Iterator[Exhibit]:
 @sentences.register
 def _sentences(ratios: HazardRatios) -> Iterator[str]:
     hazard = f"hazard of {ratios.cohort.event_name}" if ratios.cohort else "hazard"
-    raising, lowering = (_causes(ratios, ratios.marked(way)) for way in ("raises", "lowers"))
-    if raising:
-        yield f"The {hazard} is clearly higher {listed(raising)}."
-    if lowering:
-        yield f"{'It' if raising else f'The {hazard}'} is clearly lower {listed(lowering)}."
-    if not raising and not lowering and ratios["se"].notna().any():
+    subject = f"The {hazard}"
+    for way, direction in (("raises", "higher"), ("lowers", "lower")):
+        for position, causes in enumerate(_causes(ratios, ratios.marked(way))):
+            yield f"{subject} is {'also ' if position else ''}clearly {direction} {causes}."
+            subject = "It"
+    if not clear_ratios(ratios) and ratios["se"].notna().any():
         yield "Every interval includes 1."
     for reason, words in REASONS.items():
         if unknown := [_label(ratios, key) for key in ratios.index[ratios["reason"] == reason]]:
@@ -104,7 +105,7 @@ def fit_cautions(ratios: HazardRatios) -> Iterator[str]:
             "the size of such a ratio is very uncertain."
         )
     for predictor, value, alone, sways, without in ratios.deciding:
-        name, ratio = _name(ratios, predictor), ratios.estimates("ratio")[predictor]
+        name, ratio = phrase(ratios.cohort, predictor).noun, ratios.estimates("ratio")[predictor]
         found = f"One value of {name}, {exact(value)}, lies far from the rest"
         if privacy.is_rare_code(ratios.cohort, predictor, value):
             found = f"{name} has a value, too rare to name, that lies far from the rest"
@@ -178,27 +179,31 @@ def _label(ratios: HazardRatios, key: str) -> str:
 
 
 def _causes(ratios: HazardRatios, keys: list[str]) -> list[str]:
-    """Phrases for some rows: the numbers together, and then each category with its levels."""
+    """Endings for up to two sentences: what a patient has more of, and then each comparison."""
     contrasts: list[Contrast] = [ratios.contrasts[key] for key in keys]
-    rising, flags, phrases = [], [], []
+    having, rising, comparisons = [], [], []
     for predictor in dict.fromkeys(each.predictor for each in contrasts):
-        own, name = (
-            [each for each in contrasts if each.predictor == predictor],
-            _name(ratios, predictor),
-        )
+        own = [each for each in contrasts if each.predictor == predictor]
+        noun, more = phrase(ratios.cohort, predictor)
+        category = ratios.cohort is None or predictor in ratios.cohort.categorical
         if (own[0].value, own[0].versus) == ("yes", "no") and len(own) == 1:
-            flags.append(name)
-        elif own[0].kind == "levels":
-            values = listed([each.value for each in own], "or")
-            phrases.append(f"where {name} is {values} rather than {own[0].versus}")
-        elif own[0].kind == "spline":
-            phrases.append(
-                f"where {name} is {rounded(own[0].value)} rather than {rounded(own[0].versus)}"
-            )
+            having.append(more or noun)
+        elif own[0].kind == "spline" or (own[0].kind == "levels" and (category or not more)):
+            comparisons.append(f"when {noun} is {_compared_values(ratios, own)}")
+        elif more:
+            having.append(more)
         else:
-            rising.append(name)
-    if flags:
-        phrases.insert(0, f"with {listed(flags)}")
+            rising.append(noun)
+    amounts = [f"with {listed(having)}"] if having else []
     if rising:
-        phrases.insert(0, f"at higher values of {listed(rising)}")
-    return phrases
+        amounts.append(f"at higher values of {listed(rising)}")
+    return [", and ".join(each) for each in (amounts, comparisons) if each]
+
+
+def _compared_values(ratios: HazardRatios, contrasts: list[Contrast]) -> str:
+    predictor, kind, _, _, reference = contrasts[0]
+    *values, versus = (
+        rounded(value) if kind == "spline" else level_words(ratios.cohort, predictor, value)
+        for value in [*(each.value for each in contrasts), reference]
+    )
+    return f"{listed(values, 'or')} rather than {versus}"
