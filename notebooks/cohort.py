@@ -207,7 +207,7 @@ su.show(
 )
 su.say(
     su.in_words(ratios),
-    f"Each level of {listed(strata_labels)} has its own baseline, and so no hazard ratio."
+    f"Each level of {su.spoken(cohort, strata_labels)} has its own baseline, and so no hazard ratio."
     if strata_labels
     else "",
     f"On its own rows the model's C is {number(ratios.fit.concordance, 3)}.",
@@ -564,7 +564,7 @@ su.say(
     "" if external else "It has not been tried on a separate cohort.",
     *fit_cautions(ratios),
     f"The sample is {'large enough' if size.large_enough else 'too small'} for {counted(size.parameters, 'coefficient')}: Riley's criteria ask for {size.needed:,} patients.",
-    f"In the development cohort, the Cox model's assumptions are in doubt for {listed(doubts)}."
+    f"In the development cohort, the Cox model's assumptions are in doubt for {su.spoken(cohort, doubts)}."
     if doubts
     else "",
     ""

@@ -152,7 +152,7 @@ else:
 results["log_rank"] = log_rank = su.log_rank(cohort.y, groups, cohort.groups)
 differ = "differ" if log_rank.p < 0.05 else "do not clearly differ"
 su.say(
-    f"Split by {split_by}, the groups {differ} (log-rank test, {p_value(log_rank.p)}).",
+    f"Split by {su.spoken(cohort, split_by)}, the groups {differ} (log-rank test, {p_value(log_rank.p)}).",
     "But a split cannot hold the other predictors fixed. For that we need a model.",
 )
 
@@ -358,7 +358,7 @@ su.show(
 # %%
 results["cox"] = drift = su.proportional_hazards(model, complete)
 evidence = "evidence" if drift.overall.p < 0.05 else "no clear evidence"
-drifting = su.listed(map(cohort.label, drift.drifting))
+drifting = su.spoken(cohort, drift.drifting)
 su.show(drift)
 su.say(
     f"Over all predictors together, there is {evidence} that effects change with time ({p_value(drift.overall.p)}).",
@@ -388,7 +388,7 @@ results["stratified"] = within_layers = su.hazard_ratios(stratified, layered)
 before, after = pd.Series(labelled_ratios(ratios)), pd.Series(labelled_ratios(within_layers))
 su.show(
     pd.DataFrame({"Plain model": before, "Stratified": after}, after.index.rename("Predictor")),
-    caption=f"Hazard ratios with 95% intervals, before and after stratifying by {layer_label}.",
+    caption=f"Hazard ratios with 95% intervals, before and after stratifying by {su.spoken(cohort, layer_label)}.",
     digits=2,
 )
 
@@ -397,7 +397,7 @@ results["stratified.ph"] = remaining = su.proportional_hazards(stratified, layer
 why = "" if stratify else ", which had the smallest p in the test above"
 doubt = ", so this alone does not settle the matter" if remaining.p < 0.05 else ""
 su.say(
-    f"We stratified by {layer_label}{why}.",
+    f"We stratified by {su.spoken(cohort, layer_label)}{why}.",
     f"The overall test on the remaining predictors gives {p_value(remaining.p)}{doubt}.",
 )
 

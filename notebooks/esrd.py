@@ -61,7 +61,7 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 
 import survutil as su
-from survutil import compared, listed, number, percent
+from survutil import compared, number, percent
 from survutil.datasets import analytes, clinic, esrd
 from survutil.evaluation.comparison import NULL, Evaluation, Prediction
 from survutil.evaluation.intervals import over_folds
@@ -165,7 +165,7 @@ su.show(
     caption="The leading features by unscaled PCA weight.",
     alt=f"Bar chart of PCA weights, led by {top}.",
 )
-su.say(f"The top feature is {top}.")
+su.say(f"The top feature is {su.spoken(cohort, top)}.")
 
 # %% [markdown]
 # (esrd-wrapper)=
@@ -187,7 +187,7 @@ su.show(
     alt="A falling staircase of error against the number of draws.",
 )
 su.say(
-    f"It stops after {len(errors):,} draws, when {patience:,} in a row have failed, and keeps {listed(selected_labels)}."
+    f"It stops after {len(errors):,} draws, when {patience:,} in a row have failed, and keeps {su.spoken(cohort, selected_labels)}."
 )
 
 # %% [markdown]
@@ -380,7 +380,10 @@ su.say(
 )
 
 # %% tags=["other-features"]
-su.say(f"The top feature is {tops[0]} as recorded, and {tops[1]} once standardised.")
+first_recorded, first_standardised = (su.spoken(cohort, label) for label in tops[:2])
+su.say(
+    f"The top feature is {first_recorded} as recorded, and {first_standardised} once standardised."
+)
 
 # %% [markdown]
 # (esrd-nesting)=
@@ -491,7 +494,7 @@ su.show(
     caption=f"Paired differences over {len(all_folds)} folds, with 95% intervals that allow for their overlap. Above 0, the vote is better.",
 )
 su.say(
-    f"The vote's AUC is {compared(rivals['best_member']['auc'])} its best member's, and {compared(rivals['marker']['auc'])} that of {alone} alone.",
+    f"The vote's AUC is {compared(rivals['best_member']['auc'])} its best member's, and {compared(rivals['marker']['auc'])} that of {su.spoken(cohort, alone)} alone.",
     f"Its accuracy is {compared(rivals['marker']['accuracy'])} that marker's, and {compared(rivals[NULL]['accuracy'])} that of always answering “{commoner}”.",
 )
 
@@ -577,7 +580,7 @@ su.say(su.in_words(size))
 scores = nested.only(["ensemble", "equal_vote", "stacking", "best_member", "logistic", "marker"])
 results["cv"] = ranking = su.discrimination(scores, reference="logistic")
 su.show(ranking, caption="Discrimination, cross-validated, with 95% intervals.")
-su.say(f"“One marker alone” is {alone}.", su.in_words(ranking))
+su.say(f"“One marker alone” is {su.spoken(cohort, alone)}.", su.in_words(ranking))
 
 # %%
 su.show(
@@ -673,7 +676,7 @@ su.show(
 )
 su.say(
     f"The {len(kept)} folds chose {f'{sets} different sets' if sets > 1 else 'the same set'} of features.",
-    f"Kept in at least four folds of five: {listed(steady)}."
+    f"At least four folds in five keep {su.spoken(cohort, steady)}."
     if steady
     else "No feature was kept in four folds of five.",
 )
@@ -745,7 +748,7 @@ su.say(
 right = {name: percent(each.value, 1) for name, each in accuracy.items()}
 su.say(
     f"With every choice made inside the folds, the weighted vote has an AUC of {number(auc['ensemble'], 3)}.",
-    f"That is {compared(rivals['marker']['auc'])} the {number(auc['marker'], 3)} of {alone} alone.",
+    f"That is {compared(rivals['marker']['auc'])} the {number(auc['marker'], 3)} of {su.spoken(cohort, alone)} alone.",
     f"The vote is right {right['ensemble']} of the time and that one marker {right['marker']};",
     f"always answering “{commoner}” is right {right[NULL]} of the time.",
 )

@@ -255,10 +255,10 @@ frequency = our_hunt.frequency.rename(cohort.label)
 su.show(
     plots.bars(frequency, "Repeats that kept the variable (%)", marked=picked, width=4.5),
     caption=f"One hunt of {hunt_repeats} repeats on our training rows, each with {hunt_variables} variables drawn and {hunt_trees} trees. The selected variables are in blue.",
-    alt=f"Bar chart of selection frequency. Selected: {listed(picked)}.",
+    alt=f"Bar chart of selection frequency. Selected: {su.spoken(cohort, picked)}.",
 )
 su.say(
-    f"On {'a random ' if capped else ''}{f'{hunt_rows:,}' if hunt_rows else 'the'} complete rows, our hunt selects {listed(picked)}.",
+    f"On {'a random ' if capped else ''}{f'{hunt_rows:,}' if hunt_rows else 'the'} complete rows, our hunt selects {su.spoken(cohort, picked)}.",
     f"It keeps {number(summary['size'])} ± {number(summary['size_sd'])} variables a repeat, with an error of",
     f"{number(summary['error'], 1)} ± {number(summary['error_sd'], 1)}, where a coin scores 50.",
     f"{unscored} repeats held out no comparable pair, and have no error." if unscored else "",
@@ -530,7 +530,7 @@ su.show(full, caption="The same Cox model on all rows.")
 
 # %%
 findings = [
-    f"For {cohort.label(term)}, the middle 95% of splits give {number(ranges[term].low)} to {number(ranges[term].high)}, "
+    f"For {su.spoken(cohort, term)}, the middle 95% of splits give {number(ranges[term].low)} to {number(ranges[term].high)}, "
     f"and {percent(missed[term])} of them miss significance at 5%. "
     f"On all rows the coefficient is {number(full.fit.coef[term])} ({p_value(full.fit.p[term])})."
     for term in full.fit.coef[terms].dropna().index
@@ -601,7 +601,7 @@ su.show(
     alt="Bar chart of how many hunts selected each variable.",
 )
 su.say(
-    f"Hunting returned exactly {listed(chosen_labels)} in {real['found']} of {hunts} hunts on the real outcomes, and in {shuffled['found']} on shuffled ones.",
+    f"Hunting returned exactly {su.spoken(cohort, chosen_labels)} in {real['found']} of {hunts} hunts on the real outcomes, and in {shuffled['found']} on shuffled ones.",
     f"The winning variable is kept in {number(real['top'], 0)}% of repeats on average, against {number(shuffled['top'], 0)}% when there is nothing to find.",
     f"The mean error is {number(real['error'], 1)}, against {number(shuffled['error'], 1)}.",
 )
@@ -943,7 +943,7 @@ su.say(
 # %% tags=["summary"]
 c_index, gain = ranking.estimates("harrell_c"), ranking.estimates("gain")
 su.say(
-    f"The Cox model was given {listed(chosen_labels)}. Repeated on fresh splits, hunting made that choice in {real['found']} of {hunts} hunts,",
+    f"The Cox model was given {su.spoken(cohort, chosen_labels)}. Repeated on fresh splits, hunting made that choice in {real['found']} of {hunts} hunts,",
     f"and in {shuffled['found']} of {hunts} when the outcomes were shuffled.",
     f"Scored on patients it had not seen, the whole procedure has a C-index of {number(c_index['hunted'])}.",
     f"That is {su.compared(gain['hunted'])} Cox on every predictor, at {number(c_index['cox'])}.",

@@ -158,7 +158,7 @@ def terms(patients: su.Cohort) -> pd.DataFrame:
 # %%
 if unbounded:
     su.say(
-        f"On these rows the hazard ratio has no finite estimate for {listed(unbounded)}, so only su.Cox is fitted."
+        f"On these rows the hazard ratio has no finite estimate for {su.spoken(cohort, unbounded)}, so only su.Cox is fitted."
     )
 else:
     stock = CoxPHFitter().fit(terms(training), "time", "event")

@@ -196,8 +196,8 @@ for name, titled in outcomes.items():
         log_ranks[title] = su.log_rank(patients.y, su.levels(patients, name))
     su.show(
         *panels,
-        caption=f"Outcome by {cohort.label(name)}, with 95% bands and the numbers at risk beneath. The horizontal axis counts {cohort.time_unit}.",
-        alt=f"Curves of the outcome over time by {cohort.label(name)}.",
+        caption=f"Outcome by {su.spoken(cohort, name)}, with 95% bands and the numbers at risk beneath. The horizontal axis counts {cohort.time_unit}.",
+        alt=f"Curves of the outcome over time by {su.spoken(cohort, name)}.",
     )
 results["log_rank"] = log_ranks
 su.show(log_ranks, caption="Log-rank tests of the curves above.")
@@ -747,10 +747,10 @@ table = pd.DataFrame({"With": with_late.mean(), "Without": without_late.mean()})
 table["Gain (95% interval)"] = pd.Series(leak)
 su.show(
     table.rename(model_name).rename_axis("Model"),
-    caption=f"Mean test C with and without {listed(late_labels)}, over the first {len(first_seeds)} splits.",
+    caption=f"Mean test C with and without {su.spoken(cohort, late_labels)}, over the first {len(first_seeds)} splits.",
 )
 su.say(
-    f"Given only {listed(late_labels)}, Cox scores a C of {number(late_alone.mean())}.",
+    f"Given only {su.spoken(cohort, late_labels)}, Cox scores a C of {number(late_alone.mean())}.",
     f"The leak adds {number(leak['rsf'], 3)} to the forest and {number(leak['cox'], 3)} to Cox.",
 )
 
@@ -770,7 +770,7 @@ results["coding"] = {"cost": coding_cost, "levels": with_indicators.mean(), "col
 if numbered:
     alphabetical = named and "Cancer type" in numbered
     su.say(
-        f"That changes the coding of {listed(numbered)}.",
+        f"That changes the coding of {su.spoken(cohort, numbered)}.",
         "Cancer types had been numbered alphabetically." if alphabetical else "",
         f"Cox's mean test C goes from {number(test_mean['cox'], 3)} to {number(with_indicators.mean(), 3)}, a change of {number(coding_cost, 3)}.",
         f"The forest averages {number(test_mean['rsf'], 3)}, and boosting {number(test_mean['gbm'], 3)}.",
@@ -906,7 +906,7 @@ su.say(
 
 # %%
 results["baseline_only.predictors"] = labels = [cohort.label(name) for name in baseline.predictors]
-su.say(f"From here on the models are given {listed(labels)}.")
+su.say(f"From here on the models are given {su.spoken(cohort, labels)}.")
 
 # %% [markdown]
 # (tcga-size)=
@@ -994,7 +994,7 @@ if named and column == "cancer_type":
         "No oncologist needs to be told which cancers are deadlier. What matters is how a model ranks patients who have the same one."
     )
 else:
-    su.say(f"Here a model has to rank patients within each group of {cohort.label(column)}.")
+    su.say(f"Here a model has to rank patients within each group of {su.spoken(cohort, column)}.")
 results["cv"] = by_subgroup = su.subgroup_scores(scores, ranking.best, [column])
 su.show(by_subgroup)
 su.say(su.in_words(by_subgroup))
@@ -1012,7 +1012,7 @@ results["within"] = {"column": cohort.label(column), "mean": within}
 table = pd.DataFrame({"Pooled": ranking["harrell_c"], "Within groups": within})
 su.show(
     table.rename(model_name).rename_axis("Model"),
-    caption=f"Harrell's C over everyone, and its mean within {cohort.label(column)}, weighted by events.",
+    caption=f"Harrell's C over everyone, and its mean within {su.spoken(cohort, column)}, weighted by events.",
 )
 su.say(
     f"{model_name(ranking.best)} scores {number(table.loc[ranking.best, 'Pooled'], 3)} pooled,",
@@ -1109,7 +1109,7 @@ su.show(
     alt="Lines of each predictor's share against time.",
 )
 su.say(
-    f"The share of {cohort.label(leading[0])} is {percent(first)} for the risk{wording.by_horizon(moments[0], cohort.time_unit)},",
+    f"The share of {su.spoken(cohort, leading[0])} is {percent(first)} for the risk{wording.by_horizon(moments[0], cohort.time_unit)},",
     f"and {percent(last)} for the risk{by_horizon}.",
 )
 
@@ -1270,7 +1270,7 @@ if late:
     verb, pronoun = ("is", "it") if len(late) == 1 else ("are", "them")
     caveat = " (and the status is only approximated here, so they are an illustration)"
     opening = (
-        f"Those scores use {listed(late_labels)}, which {verb} not known when follow-up starts"
+        f"Those scores use {su.spoken(cohort, late_labels)}, which {verb} not known when follow-up starts"
         f"{caveat if approximated else ''}. Without {pronoun},"
     )
 validated = ranking.estimates("harrell_c")

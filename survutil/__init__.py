@@ -39,6 +39,7 @@ _PUBLIC = {
     "evaluation.timing": ["timing"],
     "evaluation.intervals": ["Estimate"],
     "report.results": ["Results"],
+    "report.names": ["spoken"],
     "report.display": ["in_words", "say", "show", "show_calculator"],
     "report.describe": ["show_baseline", "show_flow"],
     "report.curves": ["survival_curves"],

@@ -12,9 +12,10 @@ from survutil.evaluation.explain import Attribution
 from survutil.evaluation.groups import FEW_VALUES, levels
 from survutil.report import plots
 from survutil.report.exhibits import Exhibit, Picture
+from survutil.report.names import spoken
 from survutil.report.style import BLUE, RED, dashed
 from survutil.report.views.forms import exhibits, recorded, sentences
-from survutil.report.wording import count, listed, rounded
+from survutil.report.wording import count, rounded
 
 MOST_BARS, MOST_EFFECTS = 15, 3
 
@@ -41,7 +42,7 @@ def _exhibits(attribution: Attribution, caption: str) -> Iterator[Exhibit]:
 def _sentences(attribution: Attribution) -> Iterator[str]:
     leading = _ranked(attribution)[:MOST_EFFECTS]
     order = ", in that order" if len(leading) > 1 else ""
-    yield f"The predictions lean most on {listed(leading)}{order}."
+    yield f"The predictions lean most on {spoken(attribution.cohort, leading)}{order}."
 
 
 @recorded.register

@@ -10,9 +10,10 @@ from survutil.models.cox_fit import ChiSquare
 from survutil.report import plots
 from survutil.report.curves import time_label
 from survutil.report.exhibits import Exhibit, Picture, Table
+from survutil.report.names import spoken
 from survutil.report.style import dashed
 from survutil.report.views.forms import exhibits, recorded, sentences
-from survutil.report.wording import listed, p_cell, rounded
+from survutil.report.wording import p_cell, rounded
 
 TEST_NAMES = {"likelihood_ratio": "Likelihood ratio", "wald": "Wald", "score": "Score (log-rank)"}
 MOST_PANELS = 12
@@ -46,8 +47,9 @@ def _drift_sentences(check: ProportionalHazards) -> Iterator[str]:
         if check.overall.p < check.level:
             yield "Taken together, though, the effects do."
     else:
-        drifting = listed(map(check.cohort.label, check.drifting))
-        yield f"There is evidence of change over time for {drifting}."
+        drifting = spoken(check.cohort, check.drifting)
+        effects = "effects of {} change" if check.drifting[1:] else "effect of {} changes"
+        yield f"There is evidence that the {effects.format(drifting)} over time."
         yield "Such a hazard ratio is an average over this follow-up."
     yield _allowance(check.level)
 
@@ -71,7 +73,7 @@ def _bend_exhibits(check: Linearity, caption: str) -> Iterator[Exhibit]:
 @sentences.register
 def _bend_sentences(check: Linearity) -> Iterator[str]:
     if check.bent:
-        yield f"A straight line fits poorly for {listed(map(check.cohort.label, check.bent))}."
+        yield f"A straight line fits poorly for {spoken(check.cohort, check.bent)}."
     else:
         yield "No number clearly needs a curve."
     if check.by_predictor:

@@ -11,6 +11,7 @@ from survutil.evaluation.risk_groups import RiskGroups
 from survutil.report import privacy
 from survutil.report.curves import survival_curves
 from survutil.report.exhibits import Exhibit, Picture, Table
+from survutil.report.names import subgroup_words
 from survutil.report.style import model_name
 from survutil.report.views.forms import exhibits, recorded, sentences
 from survutil.report.views.scores import METRIC_NAMES, among, measure, when, where
@@ -47,7 +48,8 @@ def _subgroup_sentences(table: Subgroups) -> Iterator[str]:
         yield "Too few subgroups have enough events to be compared."
         return
     low, high = (
-        f'{number(estimates[each])} in "{each}"' for each in (scored.idxmin(), scored.idxmax())
+        f"{number(estimates[each])} {subgroup_words(table.scores.cohort, each)}"
+        for each in (scored.idxmin(), scored.idxmax())
     )
     scores, model = table.scores, model_name(table.model)
     yield (
