@@ -13,6 +13,7 @@ from toybook import Toy
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PHONE = {"width": 375, "height": 740}
+WIDE_TABLE = "\n" + "\n".join(f"|{cell}" * 20 + "|" for cell in ["Heading", "---", "0.123"])
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
 
 
@@ -22,6 +23,7 @@ def site(tmp_path_factory):
         return Path(named).resolve()
     toy = Toy(tmp_path_factory.mktemp("site"))
     toy.edit("notebooks/alpha.py", '"plain"', r'"<img src=x onerror=a()> $5_$10^ \\frac{ %"')
+    toy.write("book/glossary.md", toy.read("book/glossary.md") + WIDE_TABLE)
     process = toy.start("build")
     said = process.communicate()[0]
     assert process.returncode == 0, said
@@ -104,13 +106,18 @@ def test_every_page_loads_typesets_its_mathematics_and_fits_a_phone(pages, tab):
     assert formulas
 
 
-def test_search_finds_a_page(site, tab):
+def test_search_leads_to_the_words_marked(site, tab):
     tab.goto((site / "index.html").as_uri())
     tab.locator(".search-button__button:visible").first.click()
     tab.keyboard.type("hazard")
     tab.keyboard.press("Enter")
-    tab.locator("#search-results li a").first.click()
-    expect(tab.locator("article")).to_contain_text(re.compile("hazard", re.I))
+    tab.locator("#search-results li a:not([href*='#'])").last.click()
+    expect(tab.locator("article .highlighted").first).to_have_text(re.compile("hazard", re.I))
+    tab.wait_for_function(
+        """[...document.querySelectorAll("article .highlighted")]
+        .map((mark) => mark.getBoundingClientRect())
+        .some((box) => box.height && box.top >= 0 && box.bottom <= innerHeight)"""
+    )
 
 
 def test_the_phone_menu_opens_and_leads_on(site, tab):
@@ -131,3 +138,57 @@ def test_code_is_folded_until_one_button_opens_it_all(pages, tab):
     expect(shown).to_have_count(tab.locator(".cell_input").count())
     tab.get_by_role("button", name="Hide all code").click()
     expect(shown).to_have_count(0)
+
+
+@pytest.fixture
+def chapter(pages):
+    """The address of a page that has downloads, contents and a record."""
+    return next(path for path, page in pages.items() if page.select("#record details")).as_uri()
+
+
+def test_downloads_are_saved_whole_from_disk(site, chapter, tab):
+    tab.goto(chapter)
+    links = tab.locator(".page-tools a[download]").all()
+    assert len(links) >= 3
+    for link in links:
+        with tab.expect_download() as started:
+            link.click()
+        offered = site / link.get_attribute("href")
+        assert started.value.suggested_filename == offered.name
+        assert started.value.path().read_bytes() == offered.read_bytes()
+
+
+def test_the_contents_drawer_closes_on_a_choice(chapter, tab):
+    tab.set_viewport_size(PHONE)
+    tab.goto(chapter)
+    tab.locator(".secondary-toggle:visible").click()
+    tab.locator("dialog[open] a[href='#record']").click()
+    expect(tab.locator("dialog[open]")).to_have_count(0)
+    expect(tab.locator("#record h2")).to_be_in_viewport()
+
+
+def test_dropdowns_are_open_in_print_and_closed_after(chapter, tab):
+    tab.goto(chapter)
+    table = tab.locator("#record details table")
+    tab.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(table).to_be_visible()
+    tab.evaluate("dispatchEvent(new Event('afterprint'))")
+    expect(table).to_be_hidden()
+
+
+def test_a_wide_table_keeps_its_row_names_on_a_phone(pages, tab):
+    tab.set_viewport_size(PHONE)
+    widest = {
+        path: max((len(row.select("td, th")) for row in page.select("tbody tr")), default=0)
+        for path, page in pages.items()
+    }
+    tab.goto(max(widest, key=widest.get).as_uri())
+    shifts = tab.locator(".scroll, .pst-scrollable-table-container").evaluate_all(
+        """(boxes) => boxes.filter((box) => box.scrollWidth > box.clientWidth + 5).map((box) => {
+            box.scrollLeft = box.scrollWidth;
+            const name = box.querySelector("tbody tr > :first-child");
+            return name.getBoundingClientRect().left - box.getBoundingClientRect().left;
+        })"""
+    )
+    assert shifts
+    assert min(shifts) > -1

@@ -5,14 +5,18 @@ import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from toybook import contents, wait_for
 
 from survutil.errors import BuildError
+from survutil.pipeline.results_file import read_results
 from survutil.pipeline.sources import Book
 from survutil.pipeline.sweeps import cluster
 from survutil.pipeline.sweeps.axes import make_grid
+from survutil.pipeline.sweeps.page import sweep_page
+from survutil.pipeline.sweeps.table import Run
 
 
 def rows(toy, out):
@@ -53,10 +57,34 @@ def test_a_failed_run_loses_no_other_and_publishes_nothing_of_a_users_file(toy, 
     assert [row["verdict"] for row in table if row["kind"] == "claim"] == ["reproduced", "differs"]
     assert {row["value"] for row in table if row["name"] == "label"} == {"'=1+<b>"}
     page = toy.read("out/html/index.html")
-    assert "The verdict changes for <strong>1 of 1</strong> claims." in page
+    opening = page.partition("These verdicts moved")[2].partition("</ul>")[0]
+    assert "reproduced in 1" in opening
+    assert "differs in 1" in opening
+    assert "It is positive" not in opening
     assert "=1+<b>" not in page
     assert not any(b"holds Ada" in content for content in contents(toy.root / "out").values())
     assert "value mean: 2 -> 3" in survutil("diff", "out/runs/1", "out/runs/3", code=1).out
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "opening"),
+    [
+        (["untested", "untested", "untested"], "No verdict could move"),
+        (["untested", "untested", "consistent"], "No verdict could move"),
+        (["untested", "consistent", "consistent"], "No verdict moved"),
+        (["untested", "consistent", "differs"], "These verdicts moved"),
+    ],
+)
+def test_untested_is_no_verdict_and_its_reason_is_shown(toy, verdicts, opening):
+    grid = make_grid(Book(toy.root), "alpha", [["seed", "1..3"]])
+    example = read_results(Path(__file__).with_name("example-results.json"))
+    runs = []
+    for point, verdict in zip(grid.points, verdicts, strict=True):
+        claim = example["claims"][0] | {"verdict": verdict, "reason": "needs more repeats"}
+        runs.append(Run(len(runs), point, {}, example | {"claims": [claim], "conclusions": []}))
+    page = sweep_page(grid, runs)
+    assert opening in page
+    assert f"Untested in {verdicts.count('untested')}: needs more repeats" in page
 
 
 def test_an_interrupted_sweep_resumes(toy, survutil):

@@ -76,6 +76,38 @@ def test_what_is_not_a_results_file_is_refused(diff, change, words):
     assert words in diff(change, code=2).err
 
 
+def test_the_report_leads_with_what_a_reader_would_notice(diff):
+    def lead(change):
+        return diff(change, code=1).out.partition("\n\n")[0].splitlines()[1:]
+
+    unnoticed = ["No verdict changed, and no figure as it is shown."]
+    assert lead(lambda r: r["values"].update(mean=2.0001)) == unnoticed
+    assert lead(lambda r: r["values"].update(mean=2.0014)) == [
+        "0 verdicts changed, and 1 figure as shown:",
+        "  alpha mean: 2 -> 2.001",
+    ]
+    assert lead(lambda r: r["claims"][0].update(verdict="differs")) == [
+        "1 verdict changed, and 0 figures as shown:",
+        '  alpha verdict on mean: "reproduced" -> "differs"',
+    ]
+
+
+def test_a_book_against_one_run_compares_that_chapter(tmp_path, survutil):
+    results = read_results(EXAMPLE)
+    for folder, chapters in {"book": ["alpha", "beta"], "other": ["alpha", "gamma"]}.items():
+        (tmp_path / folder).mkdir()
+        for chapter in chapters:
+            path = tmp_path / folder / f"{chapter}.json"
+            path.write_text(as_json(results | {"chapter": chapter}))
+    assert "not compared: beta" in survutil("diff", tmp_path / "book", EXAMPLE).out
+    assert "alpha: the same" in survutil("diff", EXAMPLE, tmp_path / "book").out
+    assert "only in" in survutil("diff", tmp_path / "book", tmp_path / "other", code=1).out
+
+
+def test_auto_and_the_source_that_it_found_are_no_difference(diff):
+    assert "the same" in diff(lambda r: r["parameters"].update(data="toy"), code=0).out
+
+
 def test_verify_repeats_the_recorded_run_and_names_an_edited_value(toy, survutil):
     survutil(*RUN, "-p", "seed", "3", "-p", "predictors", 'a,"b, c"', "-p", "min_cell", "2")
     assert "Tolerance" in survutil("verify", "out").out

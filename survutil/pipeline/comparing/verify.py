@@ -94,8 +94,9 @@ def _same_files(job: Job, results: ResultsFile) -> bool:
 
 
 def _with_recorded_names(new: ResultsFile, old: ResultsFile) -> ResultsFile:
-    """A file with the recorded hash is the same file under any name."""
-    names = {name: old["parameters"].get(name) for name in _recorded_files(old)}
+    """A file with the recorded hash is the same file under any name, and `auto` stays `auto`."""
+    renamed = {"data", *_recorded_files(old)}
+    names = {name: value for name, value in old["parameters"].items() if name in renamed}
     by_hash = {each["sha256"]: each["name"] for each in old["data"] if each["kind"] == "user"}
     data = [each | {"name": by_hash.get(each["sha256"], each["name"])} for each in new["data"]]
     return new | {"parameters": new["parameters"] | names, "data": data}
