@@ -53,14 +53,18 @@ function closeDrawer(event) {
 // Sphinx hands the words on in local storage, for one page only. The address serves every result.
 function passOnSearchWords(event) {
   const link = event.target.closest("#search-results a");
-  const words = new URLSearchParams(location.search).get("q");
+  const typed = document.querySelector("dialog[open] input[name=q]")?.value;
+  const words = typed ?? new URLSearchParams(location.search).get("q");
   if (link && words) link.search = new URLSearchParams({ highlight: words });
 }
 
-// Sphinx marks the words a moment after the page loads. Prose goes before folded code.
+// Sphinx takes each page of this theme for the search page, and marks nothing unless asked.
+// We go to the first mark, putting the whole phrase before a word, and prose before folded code.
 function goToSearchWords() {
   const article = document.querySelector(".bd-article");
-  if (!article || !searchedFor || location.hash) return;
+  if (!article || !searchedFor) return;
+  SphinxHighlight.highlightSearchWords();
+  if (location.hash) return;
   new MutationObserver((_, observer) => {
     const marks = [...article.querySelectorAll("span.highlighted")];
     const phrase = (mark) => mark.parentElement.textContent.toLowerCase().includes(searchedFor);
