@@ -72,7 +72,7 @@ from sksurv.ensemble import RandomSurvivalForest
 from sksurv.linear_model import CoxnetSurvivalAnalysis
 
 import survutil as su
-from survutil import listed, number, p_value, percent
+from survutil import number, p_value, percent
 from survutil.data.outcome import single_cause
 from survutil.datasets.embedded import NCCTG
 from survutil.evaluation import explain, hazard_ratios, intervals, metrics
@@ -303,7 +303,9 @@ su.show(
     caption="The LASSO path, for at most eight terms. The dashed line is the penalty that cross-validation chose.",
     alt="Coefficients shrinking to zero as the penalty grows.",
 )
-su.say(f"At the chosen penalty the LASSO keeps {listed(kept) if kept else 'no variable at all'}.")
+su.say(
+    f"At the chosen penalty the LASSO keeps {su.spoken(cohort, kept) if kept else 'no variable at all'}."
+)
 
 # %% [markdown]
 # (lung-cox)=

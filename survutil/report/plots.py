@@ -42,7 +42,8 @@ def _rows(labels: Sequence[str], x: str, title: str, width: float) -> Axes:
 
 def _names_above(labels: Sequence[str], x: str, title: str, width: float) -> Axes:
     names = [wrap(label, int(width * 12), most_lines=None) for label in labels]
-    axes = panel(x, "", title, (width, 0.8 + len(names) * (0.26 + 0.14 * _most_lines(names))))
+    height = (1.3 if title else 0.8) + len(names) * (0.26 + 0.15 * _most_lines(names))
+    axes = panel(x, "", title, (width, height))
     axes.set(yticks=[], ylim=(len(names) - 0.6, -0.9))
     paper = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
     for row, name in enumerate(names):
@@ -91,7 +92,7 @@ def log_axis(axes: Axes) -> None:
     axes.set_xscale("log")
     low, high = axes.get_xlim()
     locator = (
-        MaxNLocator(4)
+        MaxNLocator(5, steps=[1, 2, 5, 10])
         if high / low < 4
         else LogLocator(subs=(1, 2, 5) if high / low < 60 else (1,))
     )

@@ -132,7 +132,7 @@ def test_a_late_centre_gets_no_ratio_past_its_follow_up(strata):
     assert_array_equal(scores.follow_up(5).judged, cohort.X["late"] == "0")
     table = su.subgroup_scores(scores, "cox", ["late"])
     assert table["observed_over_expected"].isna().tolist() == [False, True]
-    assert 'too short to check the risks by 5 years in "late: 1"' in su.in_words(table)
+    assert "too short to check the risks by 5 years where late is 1" in su.in_words(table)
     assert su.export_model(su.Cox(strata=["late"]).fit(cohort.X, cohort.y), cohort, [2, 5])[
         "follow_up"
     ] == [5, 2]

@@ -48,16 +48,16 @@ def _subgroup_sentences(table: Subgroups) -> Iterator[str]:
         yield "Too few subgroups have enough events to be compared."
         return
     low, high = (
-        f"{number(estimates[each])} {subgroup_words(table.scores.cohort, each)}"
+        f"{subgroup_words(table.scores.cohort, each)}, at {number(estimates[each])}"
         for each in (scored.idxmin(), scored.idxmax())
     )
     scores, model = table.scores, model_name(table.model)
     yield (
-        f"Within subgroups {where(scores)}, the {measure(scores)} of {model} runs from {low} to "
-        f"{high}."
+        f"Within subgroups {where(scores)}, the {measure(scores)} of {model} is lowest {low}, "
+        f"and highest {high}."
     )
-    if short := [f'"{label}"' for label in table.index[table["judged"] == 0]]:
-        yield f"Follow-up is too short to check the risks{when(scores)} in {listed(short)}."
+    if short := [subgroup_words(scores.cohort, each) for each in table.index[table["judged"] == 0]]:
+        yield f"Follow-up is too short to check the risks{when(scores)} {listed(short)}."
 
 
 @recorded.register
