@@ -53,7 +53,7 @@ from survutil import number, p_value, percent
 from survutil.datasets.embedded import ROSSI
 from survutil.evaluation import cox_checks, explain, incidence, intervals
 from survutil.models.likelihood import RiskSets
-from survutil.report import curves, plots, wording
+from survutil.report import curves, plots, privacy, wording
 from survutil.report.views.hazard_ratios import labelled_ratios
 
 su.use_style()
@@ -214,7 +214,7 @@ su.show(
 tied = pd.Series(complete.y["time"][complete.y["event"]]).duplicated(keep=False).mean()
 breslow = su.Cox(ties="breslow").fit(complete.X, complete.y)
 shift = ((breslow.coef_ - model.coef_).abs() / model.se_).max()
-results["ties"] = {"share": tied, "shift": shift}
+results["ties"] = {"share": privacy.blurred_share(tied, cohort.min_cell), "shift": shift}
 su.say(
     f"Here {percent(tied)} of the events share their time with another.",
     f"Changing the method moves no coefficient by more than {number(shift, 3)} of its standard error.",

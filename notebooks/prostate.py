@@ -452,14 +452,15 @@ su.say(
 
 # %% tags=["export"]
 paper_share = results.printed("counts.spread") / results.printed("counts.eligible")
-lost = 1 - cohort.extra["has_ajcc7"].astype(float).mean()
-lost_men = round(lost * cohort.n)
+lost_men = privacy.part_size(cohort, cohort.extra["has_ajcc7"].astype(float) == 0)
+lost = None if lost_men is None else lost_men / cohort.n
 results["staging"] = {"lost": lost, "men": lost_men, "paper_share": paper_share}
 su.say(
     f"The paper excludes {percent(paper_share)} of its men as metastatic or node-positive,",
     "where US registries find about 16% with regional or distant disease (MMWR 69(41)).",
-    f"Testing only the AJCC 7 columns would lose {privacy.shown_count(lost_men, cohort.min_cell)}",
-    f"of these {'simulated men' if simulated else 'men'}, or {percent(lost)}.",
+    f"Testing only the AJCC 7 columns would lose {lost_men:,} of these {'simulated men' if simulated else 'men'}, or {percent(lost)}."
+    if lost is not None
+    else "How many of these men the AJCC 7 columns would lose is hidden, as it would give a small count.",
     "That may be what happened, but only the authors' export could show it.",
 )
 

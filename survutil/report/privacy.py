@@ -36,7 +36,7 @@ def hidden(counts: ArrayLike, min_cell: int, also: ArrayLike = False) -> np.ndar
     total, if that is known, gives away none of its cells.
     """
     table = np.column_stack([np.asarray(counts)])
-    gone, sizes = is_small(table, min_cell).any(axis=1) | also, table.sum(axis=1)
+    gone, sizes = np.logical_or(is_small(table, min_cell).any(axis=1), also), table.sum(axis=1)
     for row in np.lexsort([sizes, sizes == 0]):
         if gone.sum() != 1 and not is_small(table[gone].sum(axis=0), min_cell).any():
             break
@@ -77,6 +77,11 @@ def splits_off_few(cohort: Cohort, rows: ArrayLike) -> bool:
 def part_size(cohort: Cohort, rows: ArrayLike) -> int | None:
     """How many rows a mask marks, or None if that and `n` would give a small count."""
     return None if splits_off_few(cohort, rows) else int(np.sum(np.asarray(rows)))
+
+
+def blurred_share(share: float, min_cell: int) -> float:
+    """A share whose denominator may be hidden. In full, it would give that away."""
+    return round(share, 2) if min_cell > 1 else share
 
 
 def complete_size(cohort: Cohort) -> int | None:
