@@ -25,7 +25,7 @@ groups:
     needs: *hospital
     claims:
       - {id: selected.named, what: Features kept from the five that it names, printed: "5", evidence: esrd-wrapper}
-      - {id: auc.ensemble, what: AUC of the ensemble, printed: "0.97"}
+      - {id: auc.ensemble, what: AUC of the ensemble (ours is nested), printed: "0.97", evidence: esrd-discrimination}
       - {id: errors.ensemble, what: Errors per 268 test samples, printed: "5"}
       - {id: rank.ensemble, what: Rank of the ensemble by mean accuracy, printed: "1", where: Table 2, evidence: esrd-table}
 

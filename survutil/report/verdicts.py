@@ -136,7 +136,7 @@ def _claim_row(claim: Entry, anchors: Anchors) -> tuple[str, ...]:
     shown = claim.get("shown") or {key: wording.cell(claim[key]) for key in ("printed", "value")}
     what = _named(claim.get("what", claim["id"]), claim, anchors)
     if "formula" in claim:
-        inputs = wording.listed(f"{name} = {text}" for name, text in claim["given"].items())
+        inputs = wording.listed(f"{name}={text}" for name, text in claim["given"].items())
         what += _small(_element("code", claim["formula"]) + f" with {inputs.replace('-', '−')}")
     ours = (shown["value"] or "–") + _small(shown.get("range"))
     return what, shown["printed"], ours, graded(claim)

@@ -38,7 +38,7 @@ from survutil.report.results import Results
 
 results = Results("alpha", globals())
 results.use(load_cohort("auto", [ROSSI]))
-results["mean"] = 2.0
+results["mean"], results["size"] = 2.0, 432
 results["timing"] = {"confirmed": True, "unconfirmed": []}
 results["cv.best"] = "cox"
 
@@ -96,10 +96,9 @@ def pages(site):
 
 
 @pytest.fixture(scope="module")
-def entries(site):
+def chapters(site):
     files = [path for path in (site.parent / "results").glob("*.json") if "." not in path.stem]
-    chapters = [json.loads(path.read_bytes()) for path in files]
-    return [entry for each in chapters for entry in each["claims"] + each["conclusions"]]
+    return [json.loads(path.read_bytes()) for path in files]
 
 
 def words(text):
@@ -125,7 +124,8 @@ def section_at(pages, page, link):
     return target if target.name == "section" else target.find_parent("section")
 
 
-def test_each_link_lands_where_its_number_and_grade_are_stated(pages, entries):
+def test_each_link_lands_where_its_number_and_grade_are_stated(pages, chapters):
+    entries = [entry for each in chapters for entry in each["claims"] + each["conclusions"]]
     assert entries
     for entry in entries:
         sections = [
@@ -138,6 +138,14 @@ def test_each_link_lands_where_its_number_and_grade_are_stated(pages, entries):
         for section in sections:
             rows = [words(row.text) for row in section.select(":scope > .section-grades tr")]
             assert any(all(part in row for part in stated(entry)) for row in rows), entry["id"]
+
+
+def test_no_name_stands_for_two_numbers(chapters):
+    for results in chapters:
+        for claim in results["claims"]:
+            if claim["value"] is not None and claim["id"] in results["values"]:
+                recorded = results["values"][claim["id"]]
+                assert recorded == pytest.approx(claim["value"], rel=1e-4), claim["id"]
 
 
 def test_the_checklist_links_to_its_topics_and_puts_no_words_in_the_users_mouth(pages):
