@@ -667,7 +667,7 @@ def high_against_low(draw: int) -> float:
 log_ratios = np.array(parallel_map(high_against_low, split_seeds[:200]))
 group_ratio = intervals.over_folds(log_ratios, test.n / training.n).exp()
 results.conclude("groups_differ", group_ratio)
-su.say(f"The high-risk group's hazard is {number(group_ratio)} times the low-risk group's.")
+su.say(f"The high-risk group's hazard is {number(group_ratio, null=1)} times the low-risk group's.")
 
 # %% [markdown] tags=["paper-data"]
 # Third, that the coefficients are stable, since their bootstrap means lie close to them. We repeat its bootstrap on the same splits, and measure the bias in standard errors.
@@ -690,7 +690,9 @@ bias = [
     for term in chosen
 ]
 results.conclude("coefficients_are_stable", *bias)
-su.say(f"The bias is {number(bias[0])} standard errors for sex, and {number(bias[1])} for ECOG.")
+su.say(
+    f"The bias is {number(bias[0], null=0.25)} standard errors for sex, and {number(bias[1], null=0.25)} for ECOG."
+)
 
 # %% [markdown]
 # ## Done properly

@@ -977,8 +977,8 @@ findings = [
 su.say(f"The best of the published four is {model_name(leader)}. Against it:")
 su.say(*findings, bullets=True)
 su.say(
-    f"With the same columns on both sides, the retuned forest's C is {su.compared(retuned['rsf'])} Cox's: the difference is {number(retuned['rsf'], 3)}.",
-    f"For retuned boosting it is {number(retuned['gbm'], 3)}.",
+    f"With the same columns on both sides, the retuned forest's C is {su.compared(retuned['rsf'])} Cox's: the difference is {number(retuned['rsf'], 3, null=0)}.",
+    f"For retuned boosting it is {number(retuned['gbm'], 3, null=0)}.",
 )
 
 # %% [markdown]

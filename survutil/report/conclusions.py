@@ -8,8 +8,6 @@ from survutil.errors import InputError
 from survutil.evaluation.intervals import Estimate
 from survutil.report import wording
 
-MOST_DIGITS = 6
-
 
 @dataclass(frozen=True)
 class Conclusion:
@@ -62,7 +60,8 @@ def judged(conclusion: Conclusion, estimates: Sequence[Estimate], lacking: str) 
             f"and the chapter gave it {wording.counted(len(estimates), 'estimate')}."
         )
     copied = ("id", "statement", "where", "own", "test", "evidence", "scale", "side", "bar")
-    numbers = [_shown(conclusion, estimate) for estimate in estimates]
+    digits = 2 if conclusion.scale == "ratio" else 3
+    numbers = [wording.number(estimate, digits, null=conclusion.bar) for estimate in estimates]
     return {
         **{name: getattr(conclusion, name) for name in copied},
         "grade": "untested" if lacking else conclusion.judge(estimates),
@@ -76,12 +75,3 @@ def judged(conclusion: Conclusion, estimates: Sequence[Estimate], lacking: str) 
             ]
         },
     }
-
-
-def _shown(conclusion: Conclusion, estimate: Estimate) -> str:
-    """With digits enough to see on which side of the bar each limit lies."""
-    digits = 2 if conclusion.scale == "ratio" else 3
-    limits = [limit for limit in (estimate.low, estimate.high) if limit != conclusion.bar]
-    while digits < MOST_DIGITS and any(round(each, digits) == conclusion.bar for each in limits):
-        digits += 1
-    return wording.number(estimate, digits)
