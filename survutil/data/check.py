@@ -16,13 +16,13 @@ from survutil.data.reading.assembly import assemble
 from survutil.data.reading.column import CellError, Column
 from survutil.data.reading.dates import read_dates
 from survutil.data.reading.files import file_hash, read_table
-from survutil.data.reading.follow_up import DAYS
 from survutil.data.reading.numbers import FEW
 from survutil.data.reading.predictors import column_type, numbers_by_row, suspect_code, top_code
 from survutil.data.reading.request import Request
-from survutil.data.reading.table import TextTable, Wanted
+from survutil.data.reading.table import TextTable, Wanted, named_like_a_patient
+from survutil.data.reading.units import DAYS
 from survutil.data.reading.words import Names, listing, printable
-from survutil.data.registries import recognise
+from survutil.data.registries import Proposal, recognise
 from survutil.errors import InputError
 
 MOST_LISTED = 500
@@ -70,12 +70,14 @@ def check_file(
         unit = (outcome["follow_up"] or {}).get("unit")
         if unit in DAYS and not options.show_time_in:
             parameters.setdefault("time_unit", unit)
-    elif not any(named) and (known := recognise(table)):
-        parameters = known[1] | parameters
-        outcome = _proposed(table, source, parameters, known[0])
+    elif not any(named) and (known := recognise(table, options)):
+        kept = {name: parameters[name] for name in parameters if name not in ("where", "missing")}
+        parameters = known.parameters | kept
+        outcome = _proposed(table, source, parameters, known)
     listed = set(range(min(len(table.header), MOST_LISTED)))
     listed = listed.union(*map(table.header.positions, wanted))
-    columns = [_describe(table, at, options) for at in sorted(listed)]
+    patient = table.header.positions(parameters.get("id", ""))
+    columns = [_describe(table, at, options, is_id=at in patient) for at in sorted(listed)]
     parameters = {"data": str(Path(path).expanduser().absolute()), **parameters}
     report = {
         "name": source.name,
@@ -100,16 +102,18 @@ def _read(table: TextTable, source: Source, parameters: Mapping[str, Any]) -> Co
 
 
 def _proposed(
-    table: TextTable, source: Source, parameters: Mapping[str, Any], registry: str
+    table: TextTable, source: Source, parameters: Mapping[str, Any], known: Proposal
 ) -> dict[str, Any]:
     """The outcome under parameters that nobody asked for, whose faults do not stop the listing."""
-    note = f"The parameters below are the usual ones for a table from {registry}. Check them."
+    note = f"The parameters below are the usual ones for a table from {known.registry}. Check them."
     try:
         outcome = _outcome(_read(table, source, parameters))
     except InputError as error:
         fault = error.summary if isinstance(error, CellError) else str(error)
         outcome = {"notes": [*table.notes, f"! The outcome cannot be read yet. {fault}"]}
-    return outcome | {"notes": [*outcome["notes"], note]}
+    return outcome | {
+        "notes": [*outcome["notes"], *(f"! {each}" for each in known.questions), note]
+    }
 
 
 def _outcome(cohort: Cohort) -> dict[str, Any]:
@@ -126,7 +130,7 @@ def _outcome(cohort: Cohort) -> dict[str, Any]:
     }
 
 
-def _describe(table: TextTable, at: int, reading: Reading) -> Described:
+def _describe(table: TextTable, at: int, reading: Reading, is_id: bool) -> Described:
     column = Column.of(table, table.header[at], reading, at)
     kind = column_type(column, reading) if len(column.values) else "empty"
     described = Described(column.name, kind, int(column.missing.sum()))
@@ -139,7 +143,8 @@ def _describe(table: TextTable, at: int, reading: Reading) -> Described:
     except CellError as error:
         described.problems.append(error.summary)
     most = {"number": FEW, "category": limits.MAX_LEVELS}.get(kind, 0)
-    if levels.is_mostly_unique(column):
+    names_patients = is_id or (named_like_a_patient(column.name) and len(column.values) > 2)
+    if names_patients or levels.is_mostly_unique(column):
         described.type = "text" if kind == "category" else kind
     elif most and len(column.values) <= 20 * most:
         counts = levels.categories(column).value_counts()
@@ -203,6 +208,12 @@ def _outcome_lines(report: dict[str, Any]) -> list[str]:
     ]
 
 
+def _could_predict(column: Described) -> bool:
+    """Those with levels listed are few enough for a category, and are no identifiers."""
+    is_measure = column.type == "number" and not named_like_a_patient(column.name)
+    return is_measure or column.levels is not None
+
+
 def _still_to_fill(parameters: dict[str, Any], columns: list[Described]) -> list[str]:
     """Lines to uncomment. No predictor is chosen for the user."""
     hints = {
@@ -222,6 +233,8 @@ def _still_to_fill(parameters: dict[str, Any], columns: list[Described]) -> list
         for name in [*filter(None, named), *parameters.get("competing", [])]
         for at in Names(column.name for column in columns).positions(str(name))
     }
-    usable = [c.name for c in columns if c.type in ("number", "category") and c.name not in used]
+    usable = [
+        column.name for column in columns if _could_predict(column) and column.name not in used
+    ]
     items = [f"  - {printable(json.dumps(name, ensure_ascii=False))}" for name in usable]
     return [*lines, "predictors:  # keep only what was known when follow-up began", *items]

@@ -12,9 +12,9 @@ import pandas as pd
 from survutil.data.cohort import Cohort, Exclusion, Kind, Source
 from survutil.data.options import Reading, as_list
 from survutil.data.reading.assembly import assemble
-from survutil.data.reading.follow_up import DAYS, NO_UNIT
 from survutil.data.reading.request import Request
 from survutil.data.reading.table import from_frame
+from survutil.data.reading.units import DAYS, NO_UNIT
 from survutil.data.reading.words import listing, name_key, quote
 from survutil.errors import InputError
 

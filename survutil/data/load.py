@@ -15,7 +15,7 @@ from survutil.data.reading.dependence import count_terms
 from survutil.data.reading.files import file_hash, read_table
 from survutil.data.reading.limits import MAX_TERMS
 from survutil.data.reading.request import Request
-from survutil.data.reading.table import from_frame
+from survutil.data.reading.table import from_frame, with_index_as_columns
 from survutil.data.reading.words import name_key
 from survutil.errors import InputError
 
@@ -182,6 +182,7 @@ def _load(
         )
     wanted = request.wanted
     if isinstance(data, pd.DataFrame):
+        data = with_index_as_columns(data, wanted)
         table = from_frame(data, wanted)
         used = data.iloc[:, wanted.among([str(name) for name in data])]
         source = Source("A data frame", "user", fingerprint(used), len(data))

@@ -91,8 +91,9 @@ class Reading(BaseModel):
     id: str | None = Field(
         None, description="Column that identifies a patient, or `none` if no patient is repeated."
     )
-    repeated: Literal["first", "clustered"] | None = Field(
-        None, description="Where a patient's rows disagree: keep the first, or all as a cluster."
+    repeated: Literal["first", "visits", "clustered"] | None = Field(
+        None,
+        description="Where a patient's rows disagree: keep the first, join visits, or cluster.",
     )
     where: dict[str, list[str] | dict[Literal["min", "max"], str]] = Field(
         {}, description="Keep patients by level or range: `{trt: [1, 2], age: {min: 18}}`."

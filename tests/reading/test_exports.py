@@ -113,7 +113,7 @@ def test_cells_scattered_over_a_patients_rows_are_gathered(tmp_path, seed):
 
 def test_a_fault_in_a_proposed_outcome_does_not_stop_the_listing(tmp_path):
     text = check_file(xena(FRAME.assign(time=-1), tmp_path, np.random.default_rng(0)))
-    assert "cannot be read yet. It has negative times" in text
+    assert 'cannot be read yet. Column "OS.time" has negative times' in text
     assert yaml.safe_load(text)["event"] == "OS"
 
 

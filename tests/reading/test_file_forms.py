@@ -173,7 +173,7 @@ def test_another_encoding_is_asked_for(tmp_path, encoding, name):
 )
 def test_units_and_totals_are_refused_until_skipped(tmp_path, text, line):
     path = save(tmp_path, text)
-    with pytest.raises(InputError, match=rf"`skip_lines` to \[{line}\]"):
+    with pytest.raises(InputError, match=f"add {line} to `skip_lines`"):
         read(path)
     assert_holds(read(path, skip_lines=line), FRAME)
 

@@ -8,7 +8,7 @@ from cohortfiles import assert_holds, read, save, simulated, with_cell
 from scipy.stats import hypergeom
 
 from survutil.data.load import read_cohort
-from survutil.data.reading.follow_up import _tail
+from survutil.data.reading.lost_events import _tail
 from survutil.errors import InputError
 
 FRAME = simulated()

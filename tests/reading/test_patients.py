@@ -90,7 +90,8 @@ def test_centres_families_and_other_times_raise_no_question(seed, end_of_trial):
 
 def test_where_counts_patients_step_by_step():
     frame = visits(with_cell(FRAME, "age", 0, None))
-    cohort = cohort_of(frame, id="id", where={"stage": ["t1", "T2"], "age": {"min": 50, "max": 80}})
+    where = {"stage": ["t1", "T2"], "age": {"min": 50, "max": 80}}
+    cohort = cohort_of(frame, id="id", where=where, min_cell=1)
     staged = FRAME["stage"] != "T10"
     kept = staged & FRAME["age"].between(50, 80) & (FRAME.index != 0)
     assert cohort.y["time"].tolist() == sorted(FRAME["time"][kept])

@@ -13,8 +13,9 @@ from survutil.data.options import Reading
 from survutil.data.outcome import outcome
 from survutil.data.reading.dependence import check_predictors, constant
 from survutil.data.reading.events import read_events, read_marks
-from survutil.data.reading.follow_up import DAYS, check_missing_times, read_follow_up, time_unit
-from survutil.data.reading.identifiers import ask_about_repeats
+from survutil.data.reading.follow_up import read_follow_up
+from survutil.data.reading.identifiers import ask_about_baseline_rows, ask_about_repeats
+from survutil.data.reading.lost_events import ask_about_deaths, check_missing_times
 from survutil.data.reading.observed import Observed, at_landmark, check_intervals
 from survutil.data.reading.patients import FURTHER_ROW, one_row_each, patient_numbers
 from survutil.data.reading.pooling import without_rare_effects
@@ -22,6 +23,8 @@ from survutil.data.reading.predictors import Typing
 from survutil.data.reading.request import Request
 from survutil.data.reading.selection import select, varying
 from survutil.data.reading.table import TextTable
+from survutil.data.reading.units import DAYS, time_unit
+from survutil.data.reading.visits import check_later_rows, closing_visits
 from survutil.data.reading.words import Names, counted, for_column, quote
 from survutil.errors import InputError
 
@@ -35,7 +38,7 @@ def assemble(
     marks, named = read_marks(table, request), set(request.predictors)
     request = request.expanded(table.header, marks)
     _check_roles(table.header, request, marks)
-    table, exclusions = _patients(table, request, marks, strict=like is None)
+    table, exclusions = _patients(table, request, marks, min_cell, strict=like is None)
     rows, notes = _observe(table, exclusions, request, marks, source, min_cell)
     rows, unit, clock_notes = _set_clock(rows, request, like)
     groups = patient_numbers(rows.table, reading)
@@ -47,7 +50,10 @@ def assemble(
     extra = typing.frame(request.extra, None if like is None else like.extra, dates=True)
     notes += [*_notes(rows.y, groups, min_cell), *typing.notes, *clock_notes]
     if like is None and request.predictors:
-        if idle := [name for name in constant(X) if name not in named]:
+        fixed = constant(X)
+        empty = [name for name in fixed if name in named and not X[name].count()]
+        ask_about_baseline_rows(table, [] if reading.patient else empty, reading)
+        if idle := [name for name in fixed if name not in named]:
             X = X.drop(columns=idle)
             notes.append(
                 f"Columns that fit a pattern but do not vary were left out: {len(idle):,}."
@@ -88,6 +94,7 @@ def _observe(
     if reading.id is None and source.kind == "user":
         used = {table.header.position(name) for name in [*request.columns, *marks]}
         ask_about_repeats(table, y, ~unknown, used, reading)
+    ask_about_deaths(table, time, events, request)
     notes = [*table.notes, *check_missing_times(time, events, request)]
     if both := (events.event & events.competing & ~unknown).sum():
         notes.append(
@@ -134,7 +141,7 @@ def _labels(table: TextTable, names: list[str], reading: Reading) -> dict[str, s
 
 
 def _patients(
-    table: TextTable, request: Request, marks: list[str], strict: bool
+    table: TextTable, request: Request, marks: list[str], min_cell: int, strict: bool
 ) -> tuple[TextTable, list[Exclusion]]:
     """The rows that `where` keeps, one to a patient unless they are separate units."""
     reading, whole = request.reading, table if strict else None
@@ -142,8 +149,13 @@ def _patients(
     of_patients = [name for name in reading.where if name not in of_rows]
     table, steps = select(table, of_rows, reading, whole)
     if reading.repeated != "clustered" and not request.intervals:
+        if reading.repeated == "first":
+            table = replace(
+                table, notes=(*table.notes, *check_later_rows(table, request, min_cell))
+            )
+        closing = closing_visits(table, request, marks) if reading.repeated == "visits" else {}
         rows = len(table)
-        table = one_row_each(table, [*request.columns, *marks, *of_patients], reading)
+        table = one_row_each(table, [*request.columns, *marks, *of_patients], reading, closing)
         if len(table) < rows:
             steps.append(Exclusion(FURTHER_ROW, rows - len(table)))
     table, later = select(table, of_patients, reading, whole)

@@ -1,6 +1,6 @@
 """One column as its distinct values, so that each is examined once however many rows there are."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -21,6 +21,7 @@ from survutil.data.reading.words import (
     listing,
     name_key,
     quote,
+    skip,
     tidy,
 )
 from survutil.errors import InputError
@@ -118,9 +119,11 @@ class Column:
         stored = None if self.stored is None else self.stored[~dropped]
         return replace(self, values=self.values.filter(~dropped), stored=stored, codes=codes)
 
-    def only(self, rows: np.ndarray) -> Self:
-        """The column with every row but those marked as missing."""
-        return replace(self, codes=np.where(rows, self.codes, -1))
+    def renamed(self, values: pa.Array) -> Self:
+        """The column with a new text for each distinct value. Those that are then equal are one."""
+        merged = values.dictionary_encode()
+        codes = self.spread(merged.indices.to_numpy(), -1)
+        return replace(self, values=merged.dictionary, stored=None, codes=codes)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -132,6 +135,11 @@ class Column:
         codes = {level_key(label): level_key(code) for code, label in self.labels.items()}
         code = codes.get(find_value(typed, codes) or "")
         return find_value(typed, self.keys) or (code if code in self.keys else None)
+
+    def holds(self, typed: Iterable[str]) -> np.ndarray:
+        """The rows that have one of the values that a parameter lists."""
+        wanted = set(map(self.find, typed))
+        return self.spread([key in wanted for key in self.keys], False)
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -168,16 +176,18 @@ class Column:
 
     def error(self, faulty: np.ndarray, problem: str, remedy: str = "") -> CellError:
         """An error that names the first cells whose values are marked."""
-        rows = np.flatnonzero(self.spread(faulty, False))
+        return self.error_in_rows(self.spread(faulty, False), problem, remedy)
+
+    def error_in_rows(self, marked: np.ndarray, problem: str, remedy: str) -> CellError:
+        rows = np.flatnonzero(marked)
         places = [f"{self.place} {line}" for line in self.lines[rows[:3]]]
         values = [quote(self.values[code].as_py(), 40) for code in self.codes[rows[:3]]]
         more = [f"{len(rows) - 3:,} more"] if len(rows) > 3 else []
         cells = [f"{value} on {place}" for value, place in zip(values, places, strict=True)]
-        remedy = remedy.replace("{line}", str(self.lines[rows[0]]))
-        error = CellError(
-            f"Column {quote(self.name)} {problem}: {listing(cells + more)}. {remedy}".strip()
-        )
-        error.summary = f"It {problem}: {listing(places + more)}. {remedy}".strip()
+        remedy = remedy.replace("{skip}", skip(self.lines[rows[0]]))
+        fault = f"Column {quote(self.name)} {problem}"
+        error = CellError(f"{fault}: {listing(cells + more)}. {remedy}".strip())
+        error.summary = f"{fault}: {listing(places + more)}. {remedy}".strip()
         return error
 
 

@@ -50,7 +50,7 @@ def read_dates(columns: Sequence[Column], order: str | None) -> list[np.ndarray]
                 faulty,
                 f"has cells that are not {f'{order} ' if dates.open[faulty].any() else ''}dates",
                 "Write them like 2020-12-31, or list those that mean missing under `missing`. "
-                "For a row of units or totals, set `skip_lines` to [{line}].",
+                "For a row of units or totals, {skip}.",
             )
     return [dates.column.spread(dates.under[order], NO_DATE) for dates in parsed]
 

@@ -8,13 +8,14 @@ import numpy as np
 from survutil.data.reading.column import Column
 from survutil.data.reading.request import Request
 from survutil.data.reading.table import TextTable
-from survutil.data.reading.words import level_key, listing, name_words, quote
+from survutil.data.reading.words import level_key, listing, name_words, quote, skip
 from survutil.errors import InputError
 
 _PLAINLY_CENSORED = {"0", "false", "no", "alive", "censored"}
 _NO_EVENT = re.compile(
     r"cens(?!us|e)|cnsr|[zc]ensiert|alive|living|surviv(ed|or|ing)|删失|截尾|存活"
 )
+_VITAL = re.compile("vital ?stat")
 _MOST_VALUES = 1000
 
 
@@ -24,6 +25,10 @@ class Events(NamedTuple):
     event: np.ndarray
     competing: np.ndarray
     unknown: np.ndarray
+
+    @property
+    def ended(self) -> np.ndarray:
+        return self.event | self.competing
 
 
 def read_marks(table: TextTable, request: Request) -> list[str]:
@@ -65,8 +70,8 @@ def _event_column(table: TextTable, request: Request) -> tuple[Column, np.ndarra
     column = declared.without_na()
     na = column.missing & ~declared.missing
     if request.reading.blank_event == "censored" and na.any() and written.missing.any():
-        raise declared.error(
-            np.isin(np.arange(len(declared.values)), declared.codes[na]),
+        raise declared.error_in_rows(
+            na,
             "has both blanks, which `blank_event` says are censored, and other empty values",
             "List them under `missing`, or make them blank if they are censored too.",
         )
@@ -107,6 +112,12 @@ class _Status:
             doubt = "is not plainly coded 0/1 or true/false"
         elif _NO_EVENT.search(name_words(f"{self.column.name} {title} {one}")):
             doubt = "speaks of censoring or of being alive, so 1 may not mean the event"
+        elif (
+            "1" in self.keys
+            and not one
+            and _VITAL.search(name_words(f"{self.column.name} {title}"))
+        ):
+            doubt = "is a vital status, in which some registries code the living as 1"
         elif level_key(one) in _PLAINLY_CENSORED:
             doubt = f"has the label {quote(one)} for 1"
         else:
@@ -159,7 +170,7 @@ class _Status:
             code, line = self.column.codes[row], self.column.lines[row]
             if code >= 0 and self.column.counts[code] == 1 and len(self.keys) > 2:
                 where = f"{self.column.place} {line}"
-                return f" If {where} holds units or totals, set `skip_lines` to [{line}]."
+                return f" If {where} holds units or totals, {skip(line)}."
         return ""
 
 

@@ -1,49 +1,16 @@
 """How long each patient was followed, from columns of times or of dates."""
 
-import re
-from math import exp, lgamma
-
 import numpy as np
 
 from survutil.data.reading.column import Column
 from survutil.data.reading.dates import is_dates, read_dates
 from survutil.data.reading.events import Events
-from survutil.data.reading.numbers import open_ended, read_numbers
+from survutil.data.reading.numbers import missing_code, open_ended, read_numbers
 from survutil.data.reading.request import Request
 from survutil.data.reading.table import TextTable
-from survutil.data.reading.words import listing, name_words, quote
+from survutil.data.reading.units import DAYS
+from survutil.data.reading.words import listing, quote, skip
 from survutil.errors import InputError
-
-DAYS = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
-NO_UNIT = "time units"
-_UNIT_WORDS = {
-    "days": r"days|\bday\b|天",
-    "weeks": r"weeks|\b(week|wks?)\b|周",
-    "months": r"months|\b(month|mths?|mos)\b|月",
-    "years": r"years|yrs|\b(year|yr)\b|年",
-}
-_BY_CHANCE = 0.001
-
-
-def unit_in(words: str) -> str | None:
-    """The one unit that a name holds. One after a number, as in `os_5_years`, is a horizon's."""
-    plain = re.sub(r"[0-9]+ ?[^\W\d]+", "", name_words(words))
-    units = [unit for unit, pattern in _UNIT_WORDS.items() if re.search(pattern, plain)]
-    return units[0] if len(units) == 1 else None
-
-
-def time_unit(table: TextTable, request: Request) -> str:
-    """The unit that was given, or else the one in the names or labels of the time columns."""
-    if request.reading.time_unit or request.dated:
-        return request.reading.time_unit or "days"
-    names = [*request.follow_up, *filter(None, [request.reading.entry])]
-    units = {unit_in(name) or unit_in(table.title(name)) for name in names}
-    if len(known := sorted(filter(None, units))) > 1:
-        raise InputError(
-            f"By their names, {listing([quote(name) for name in names])} are in "
-            f"{listing(known)}. Convert them to one unit, and give it as `time_unit`."
-        )
-    return known[0] if known else NO_UNIT
 
 
 def read_follow_up(
@@ -70,8 +37,8 @@ def _from_times(columns: dict[str, Column], request: Request, events: Events) ->
 
 def _not_negative(column: Column, times: np.ndarray) -> np.ndarray:
     if (times < 0).any():
-        column, remedy = column.only(times < 0), "Correct them, or list a code under `missing`."
-        raise column.error(column.counts > 0, "has negative times", remedy)
+        remedy = "Correct them, or list a code under `missing`."
+        raise column.error_in_rows(times < 0, "has negative times", remedy)
     return times
 
 
@@ -97,8 +64,10 @@ def _from_dates(
     ends = {name: (dates[name], rows) for name, rows in _ending(columns, request, events).items()}
     if reading.closing_date:
         open_ = np.any([np.isnat(end) & rows for end, rows in ends.values()], axis=0)
-        censored = ~events.event & ~events.competing
-        ends["closing_date"] = (np.array(reading.closing_date, "datetime64[D]"), open_ & censored)
+        ends["closing_date"] = (
+            np.array(reading.closing_date, "datetime64[D]"),
+            open_ & ~events.ended,
+        )
     days = np.full(len(start), np.nan)
     for name, (end, rows) in ends.items():
         days[rows] = ((end - start) / np.timedelta64(1, "D"))[rows]
@@ -127,52 +96,17 @@ def _times(column: Column) -> np.ndarray:
         ) from None
     if (inexact := open_ended(column)).any():
         raise column.error(inexact, "has times that are not exact", "Write each as a number.")
+    if (code := missing_code(times)) and code > 0:
+        raise column.error_in_rows(
+            times == code,
+            "has a time made of nines, far above all others",
+            f"If it means unknown, list it under `missing`. If it is real, write it as {code}.001.",
+        )
     total = np.nansum(times[:-1])
     if np.isfinite(times).sum() > 10 and total > 0 and np.isclose(times[-1], total, 1e-3):
         line = column.lines[-1]
         raise InputError(
             f"On {column.place} {line}, {quote(column.name)} is the sum of the times above it, "
-            f"so it looks like a row of totals. Delete it, or set `skip_lines` to [{line}]."
+            f"so it looks like a row of totals. Delete it, or {skip(line)}."
         )
     return times
-
-
-def check_missing_times(time: np.ndarray, events: Events, request: Request) -> list[str]:
-    """Stop if the missing times fall on one outcome, or give a note if that was accepted."""
-    known = ~events.unknown
-    lost = np.isnan(time) & known
-    if request.binary or lost.sum() in (0, known.sum()):
-        return []
-    outcomes = {
-        "with the event": (events.event, "understate"),
-        "with a competing event": (events.competing & ~events.event, "overstate"),
-        "without an event": (known & ~events.event & ~events.competing, "overstate"),
-    }
-    for who, (rows, effect) in outcomes.items():
-        size, missed = (rows & known).sum(), (rows & lost).sum()
-        if missed == size > 1 or _tail(missed, size, lost.sum(), known.sum()) < _BY_CHANCE:
-            if request.reading.missing_time == "exclude":
-                return [
-                    f"Times are missing mostly for patients {who}, which may {effect} the risk."
-                ]
-            raise InputError(
-                f"The time is missing for {missed:,} of the {size:,} patients {who}, and for "
-                f"{lost.sum() - missed:,} of the other {known.sum() - size:,}. Leaving them out "
-                f"would {effect} the risk. If events have their times or dates in a second column, "
-                "name it as `event_time`, with the column of when patients were last seen as "
-                "`time` or `end`. If those with no end date were followed to one date, give it as "
-                "`closing_date`. To accept the loss, set `missing_time` to exclude."
-            )
-    return []
-
-
-def _tail(missed: int, size: int, lost: int, total: int) -> float:
-    """Fisher's exact chance that `missed` or more of the `lost` rows fall among these `size`."""
-
-    def log_choose(n: int, k: int) -> float:
-        return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
-
-    return sum(
-        exp(log_choose(size, k) + log_choose(total - size, lost - k) - log_choose(total, lost))
-        for k in range(missed, min(size, lost) + 1)
-    )

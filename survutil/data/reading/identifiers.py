@@ -1,6 +1,6 @@
 """With no `id`, look for signs that patients are in the table more than once."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from survutil.data.options import Reading
 from survutil.data.reading.column import Column, matches
 from survutil.data.reading.dates import is_dates
 from survutil.data.reading.numbers import FEW
+from survutil.data.reading.patients import as_patients
 from survutil.data.reading.table import (
     TextTable,
     as_text,
@@ -33,12 +34,15 @@ def ask_about_repeats(
     for at in sorted(others, key=lambda at: not named_like_a_patient(table.header[at])):
         if _starts_with_fractions(table, at):
             continue
-        column = Column.of(table, table.header[at], reading, at)
+        written = Column.of(table, table.header[at], reading, at)
+        column = as_patients(written)
         if len(column.values) <= 2 or column.counts.max() == 1:
             continue
         if named_like_a_patient(column.name):
             sign = "is named like a patient's identifier"
-        elif _shares_outcomes(column, outcomes, known) and not _is_a_time(column, y["time"]):
+        elif at == 0 and any(name.startswith("redcap_") for name in table.header):
+            sign = "comes first in a REDCap export, as a record's identifier does"
+        elif _shares_outcomes(column, outcomes, known) and not _is_a_time(written, y["time"]):
             sign = "has one outcome wherever it repeats"
         else:
             continue
@@ -47,6 +51,17 @@ def ask_about_repeats(
             f"{column.counts.sum():,} rows, so patients may be counted more than once. Set `id` "
             "to the column that identifies a patient, or to none if every row is a different one."
         )
+
+
+def ask_about_baseline_rows(table: TextTable, empty: Sequence[str], reading: Reading) -> None:
+    """Stop if a predictor that is empty beside every outcome has values on other rows."""
+    for name in empty:
+        if count := Column.of(table, name, reading).counts.sum():
+            raise InputError(
+                f"Predictor {quote(name)} has {count:,} values, but none on a row with an outcome. "
+                "If each patient has several rows, set `id` to the column that identifies a "
+                "patient. Otherwise leave the predictor out."
+            )
 
 
 def _starts_with_fractions(table: TextTable, at: int) -> bool:

@@ -14,7 +14,7 @@ from survutil.data.reading import limits
 from survutil.data.reading.column import NA
 from survutil.data.reading.numbers import are_numbers, decimal_mark
 from survutil.data.reading.table import TextTable, Wanted, as_text, cell_table
-from survutil.data.reading.words import fold, name_key, quote, tidy
+from survutil.data.reading.words import fold, name_key, quote, skip, tidy
 from survutil.errors import InputError
 
 Row = tuple[int, list[str]]
@@ -151,7 +151,7 @@ class _Body:
             raise InputError(
                 f"Line {line} has {len(cells)} cells, but the header has {len(self.header)}. "
                 "Put quotes around any value that holds the separator, such as a decimal comma, "
-                f"or name every column. If it is not a patient, set `skip_lines` to [{line}]."
+                f"or name every column. If it is not a patient, {skip(line)}."
             )
         if len(cells) < self.named:
             self.short.append(line)
@@ -170,26 +170,26 @@ class _Body:
         if len(short) == 1 or (0 < len(short) < 16 and self.last_has_blanks):
             raise InputError(
                 f"Line {short[0]} has fewer cells than the header, so one may be lost or the file "
-                "cut short. Give it a separator for each blank cell. If it is not a patient, set "
-                f"`skip_lines` to [{short[0]}]."
+                "cut short. Give it a separator for each blank cell. If it is not a patient, "
+                f"{skip(short[0])}."
             )
 
     def _refuse_units(self) -> None:
-        """A first row with no number in it, but words where the next rows have numbers."""
+        """First rows with no number in them, but words where the next rows have numbers."""
         rows = [row for row in self.head[:21] if len(row[1]) >= self.named]
         rows = [row for row in rows if row[1] != self.header]
-        if len(rows) < 3 or any(cell.strip()[:1].isdigit() for cell in rows[0][1]):
-            return
-        line, first = rows[0]
-        for at, cell in enumerate(first[: min(self.named, 1000)]):
-            if fold(cell) in ("", "-", *NA):
-                continue
-            if are_numbers([cells[at] for _, cells in rows[1:]]).mean() > 0.5:
-                raise InputError(
-                    f"{self.place.capitalize()} {line} has no numbers, and has {quote(cell)} under "
-                    f"{quote(self.header[at])}, so it looks like a row of units. Delete it, or set "
-                    f"`skip_lines` to [{line}]."
-                )
+        found = []
+        for count, (line, cells) in enumerate(rows[:-2], 1):
+            if (at := _word_above_numbers(cells[: self.named], rows[count:])) is None:
+                break
+            found.append((line, quote(cells[at]), quote(self.header[at])))
+        if found:
+            line, word, name = found[0]
+            raise InputError(
+                f"{self.place.capitalize()} {line} has no numbers, and has {word} under {name}, so "
+                "it looks like a row of units or a further header. Delete such rows, or "
+                f"{skip(*(line for line, _, _ in found))}."
+            )
 
     def _refuse_totals(self) -> None:
         seen = dict([*self.head, *self.tail])
@@ -200,7 +200,7 @@ class _Body:
             if sum(fold(other[at]) == fold(label) for other in seen.values()) == 1:
                 raise InputError(
                     f"{self.place.capitalize()} {line} starts with {quote(tidy(label))}, so it "
-                    f"looks like a row of totals. Delete it, or set `skip_lines` to [{line}]."
+                    f"looks like a row of totals. Delete it, or {skip(line)}."
                 )
 
     def table(self, gaps: list[int]) -> TextTable:
@@ -228,6 +228,14 @@ class _Body:
         index = pd.Index(np.arange(len(lines)) + passed)
         noted = tuple(note for note in notes if notes[note])
         return TextTable(table, lines, index, self.place, decimal, notes=noted)
+
+
+def _word_above_numbers(cells: list[str], below: list[Row]) -> int | None:
+    """Where a row with no number in it has a word over a column of numbers."""
+    if any(cell.strip()[:1].isdigit() for cell in cells):
+        return None
+    words = (at for at, cell in enumerate(cells[:1000]) if fold(cell) not in ("", "-", *NA))
+    return next((at for at in words if are_numbers([r[at] for _, r in below]).mean() > 0.5), None)
 
 
 def _is_remark(cells: list[str]) -> bool:

@@ -6,14 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from survutil.data.options import Reading
 from survutil.data.reading import limits
 from survutil.data.reading.column import Column
-from survutil.data.reading.words import (
-    level_key,
-    level_name,
-    natural_order,
-    quote,
-)
+from survutil.data.reading.table import TextTable
+from survutil.data.reading.words import level_key, level_name, listing, natural_order, quote
 from survutil.errors import InputError
 
 POOL = "Other (pooled)"
@@ -68,6 +65,31 @@ def checked_categories(column: Column) -> pd.Categorical:
             f"{limits.MAX_LEVELS}. Leave it out, or group its values."
         )
     return values
+
+
+def check_own_levels(table: TextTable, name: str, reading: Reading) -> None:
+    """Refuse a category of the table's own if the rules for text would lose or join its levels.
+
+    They cannot simply be kept, since validation files and new patients are matched by those rules.
+    """
+    if not (own := table.labels.get(table.spelt(name))):
+        return
+    column = Column.as_written(table, name, reading).without_declared(reading)
+    codes = [code for code in column.values.to_pylist() if code in own]
+    kept = set(column.without_na().values.to_pylist())
+    if lost := [quote(code) for code in codes if code not in kept]:
+        raise InputError(
+            f"The levels of {quote(name)} include {listing(lost)}, which usually means missing. "
+            "List it under `missing` if it does, and otherwise rename it."
+        )
+    spellings: dict[str, set[str]] = {}
+    for level in (column.labels.get(code, code) for code in codes):
+        spellings.setdefault(level_key(level), set()).add(quote(level))
+    if alike := next((each for each in spellings.values() if len(each) > 1), None):
+        raise InputError(
+            f"The levels {listing(sorted(alike))} of {quote(name)} would be read as one. Give them "
+            "one name if they are the same, or names that differ in more than case and spacing."
+        )
 
 
 def patients_by_level(values: pd.Categorical, groups: np.ndarray | None) -> pd.Series:

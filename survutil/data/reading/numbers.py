@@ -28,6 +28,7 @@ _WITH_UNIT = (
 _OR_MORE = r"^(?:>=?|≥) ?([0-9])|^([0-9.,]+) ?\+"
 _BLANKS = pa.array(["", "NA"], pa.large_string())
 _NOTHING = pa.scalar(None, pa.large_string())
+_MISSING_CODES = [-9999, -999, -99, 99, 999, 9999, 99999]
 FEW = 10
 """Up to this many distinct values, "1a" or "2 mg" may well be levels."""
 
@@ -97,7 +98,7 @@ def read_numbers(column: Column, remedy: str = "") -> np.ndarray:
             faulty,
             f"has cells that are not finite numbers{unit}",
             "Correct them, or list those that mean missing under `missing`. For a row of units or "
-            f"totals, set `skip_lines` to [{{line}}]. {remedy}",
+            f"totals, {{skip}}. {remedy}",
         )
     return numbers
 
@@ -108,6 +109,14 @@ def _plainly_point(column: Column, values: pa.Array) -> bool:
     return bool(matches(values, _PLAIN["point"]).all()) and (
         settled or not matches(values, rf"{_LEAD}\.[0-9]{{3}}").any()
     )
+
+
+def missing_code(numbers: np.ndarray) -> int | None:
+    """A customary code for missing that lies far outside all other values."""
+    coded = (numbers[:, None] == _MISSING_CODES).any(axis=1)
+    others = np.abs(numbers[~coded & ~np.isnan(numbers)])
+    code = max(numbers[coded], key=abs, default=0)
+    return int(code) if code and others.size and abs(code) >= 5 * others.max() else None
 
 
 def open_ended(column: Column) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Which rows are one patient. No patient is counted twice without a word."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +16,14 @@ from survutil.data.reading.words import level_key, quote
 from survutil.errors import InputError
 
 FURTHER_ROW = "A further row of the same patient"
+_TCGA_SAMPLE = "^(tcga-[a-z0-9]{2}-[a-z0-9]{4})-[0-9]{2}.*"
 _LAST_ZEROS = re.compile(r"^(-?[0-9]*[.,][0-9]*[1-9])0+$")
+
+
+def as_patients(column: Column) -> Column:
+    """Identifiers in any letter case. The barcode of a TCGA sample starts with its patient's."""
+    lower = pc.utf8_lower(column.values)
+    return column.renamed(pc.replace_substring_regex(lower, _TCGA_SAMPLE, r"\1"))
 
 
 def patient_numbers(table: TextTable, reading: Reading) -> np.ndarray | None:
@@ -26,8 +33,8 @@ def patient_numbers(table: TextTable, reading: Reading) -> np.ndarray | None:
     """
     if not reading.patient:
         return None
-    column = Column.of(table, reading.patient, reading)
-    ranks = pc.rank(pc.utf8_lower(column.values), tiebreaker="dense").to_numpy().astype(np.int64)
+    column = as_patients(Column.of(table, reading.patient, reading))
+    ranks = pc.rank(column.values).to_numpy().astype(np.int64)
     patients = column.spread(ranks - 1, -1)
     patients[column.missing] = patients.max() + 1 + np.arange(column.missing.sum())
     return patients if patients.max() + 1 < len(patients) else None
@@ -52,10 +59,13 @@ def contradicts(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return (values != values[rows]) & (values >= 0) & (values[rows] >= 0)
 
 
-def one_row_each(table: TextTable, used: Sequence[str], reading: Reading) -> TextTable:
+def one_row_each(
+    table: TextTable, used: Sequence[str], reading: Reading, sources: Mapping[str, np.ndarray]
+) -> TextTable:
     """Each patient's first row, with its blanks in the used columns filled from the later ones.
 
-    Rows that disagree are refused. With `repeated` first, one that contradicts the first is unused.
+    Rows that disagree are refused. With `repeated`, one that contradicts the first is unused.
+    `sources` gives, for any column that is settled already, the rows to take its cells from.
     """
     if (patients := patient_numbers(table, reading)) is None:
         return table
@@ -66,17 +76,23 @@ def one_row_each(table: TextTable, used: Sequence[str], reading: Reading) -> Tex
         if not _repeats_exactly(table.cells.column(table.header.position(name)), first)
     }
     unused = np.zeros(len(table), bool)
-    if reading.repeated == "first":
+    if reading.repeated:
         unused |= np.any([contradicts(each, first) for each in values.values()], axis=0)
-    columns, moved = table.cells.columns, {}
+    filled = {}
     for name, each in values.items():
-        source = first_rows(patients, (each >= 0) & ~unused)
-        if reading.repeated is None and (differs := contradicts(each, source)).any():
-            raise _disagreement(table, name, patients, differs, source)
+        filled[name] = first_rows(patients, (each >= 0) & ~unused)
+        if reading.repeated is None and (differs := contradicts(each, filled[name])).any():
+            raise _disagreement(table, name, patients, differs, filled[name])
+    return gathered(table, {**filled, **sources}).take(first == np.arange(len(table)))
+
+
+def gathered(table: TextTable, sources: Mapping[str, np.ndarray]) -> TextTable:
+    """The table with the cells of each named column taken from other rows."""
+    columns, moved = table.cells.columns, {}
+    for name, source in sources.items():
         at = table.header.position(name)
         columns[at], moved[at] = columns[at].take(source), table.lines[source]
-    filled = replace(table, cells=pa.Table.from_arrays(columns, list(table.header)), moved=moved)
-    return filled.take(first == np.arange(len(table)))
+    return replace(table, cells=pa.Table.from_arrays(columns, list(table.header)), moved=moved)
 
 
 def _repeats_exactly(cells: pa.ChunkedArray, first: np.ndarray) -> bool:
@@ -91,7 +107,8 @@ def _disagreement(
     return InputError(
         f"One patient's rows disagree in {quote(name)} ({table.place}s {table.lines[source[row]]} "
         f"and {table.lines[row]}){others}. Set `repeated` to first, to keep each patient's first "
-        "row, or to clustered, if the rows are separate units such as two eyes. If they are "
+        "row; to visits, to take the outcome from the visit that ends follow-up; or to clustered, "
+        "if the rows are separate units such as two eyes. If they are "
         "intervals of one follow-up, set `entry` to the column of their starts. If they are "
         "different endpoints or samples, choose one with `where`."
     )

@@ -11,15 +11,19 @@ from survutil.data.options import Reading
 from survutil.data.reading import levels, pooling
 from survutil.data.reading.column import Column
 from survutil.data.reading.dates import is_dates, read_dates
-from survutil.data.reading.numbers import is_numeric, open_ended, plain_numbers, read_numbers
+from survutil.data.reading.numbers import (
+    is_numeric,
+    missing_code,
+    open_ended,
+    plain_numbers,
+    read_numbers,
+)
 from survutil.data.reading.table import TextTable
 from survutil.data.reading.words import counted, for_column, listing, name_key, quote
 from survutil.errors import InputError
 
 POOLED = "pooled"
 """The key in a frame's `attrs` for the levels that each pool hides. They are never published."""
-
-_MISSING_CODES = [-9999, -999, -99, 99, 999, 9999, 99999]
 
 
 def column_type(column: Column, reading: Reading) -> Literal["number", "date", "category"]:
@@ -101,6 +105,7 @@ class Typing:
         name = column.name
         reference = for_column(name, self.reading.reference)
         reference = reference and column.labels.get(reference, reference)
+        levels.check_own_levels(self.table, name, self.reading)
         found = levels.checked_categories(column)
         values, pooled, notes = pooling.arrange(name, found, self.groups, self.min_cell, reference)
         self.notes += notes
@@ -110,6 +115,7 @@ class Typing:
 
     def _conformed(self, column: Column, like: pd.DataFrame) -> pd.Categorical:
         name, known = column.name, list(like[column.name].cat.categories)
+        levels.check_own_levels(self.table, name, self.reading)
         values, unknown = levels.conform(column, known, like.attrs.get(POOLED, {}).get(name))
         if unknown.categories.empty:
             return values
@@ -138,9 +144,7 @@ def top_code(column: Column, numbers: np.ndarray) -> list[str]:
 
 def suspect_code(name: str, numbers: np.ndarray) -> list[str]:
     """A note, if a customary code for missing lies far outside all other values."""
-    coded = (numbers[:, None] == _MISSING_CODES).any(axis=1)
-    others = np.abs(numbers[~coded & ~np.isnan(numbers)])
-    if not coded.any() or not others.size or np.abs(numbers[coded]).max() < 5 * others.max():
+    if missing_code(numbers) is None:
         return []
     return [
         f"{name} has a value made of nines, far from all others, which was read as a number. "

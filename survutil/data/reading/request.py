@@ -1,13 +1,16 @@
 """What was asked of a table."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from survutil.data.options import Reading, as_list
 from survutil.data.reading.table import Wanted, named_like_a_patient
-from survutil.data.reading.words import Names, quote
+from survutil.data.reading.words import Names, name_words, quote
 from survutil.errors import InputError
+
+_LAST_SEEN = re.compile("^(?!.* or ).*last (follow|fu|contact|seen|visit|known|alive)")
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,12 @@ class Request:
         """Whether a patient's rows are intervals of one follow-up."""
         return bool(self.reading.entry and self.reading.patient and not self.reading.repeated)
 
+    @property
+    def ends_at_last_visit(self) -> bool:
+        """Whether everyone's follow-up ends at what its name says is a last contact."""
+        name = name_words(self.time or self.reading.end or "")
+        return not self.binary and not self.reading.event_time and bool(_LAST_SEEN.search(name))
+
     def expanded(self, header: Names, marks: Sequence[str]) -> Self:
         """With each pattern replaced by the columns that it fits and that play no other part."""
         names = [*self.columns, *marks, *filter(None, [self.reading.patient])]
@@ -101,7 +110,8 @@ class Request:
     @property
     def wanted(self) -> Wanted:
         names = list(dict.fromkeys([*self.columns, *self.reading.columns]))
-        return Wanted(names, self.reading.competing, identifiers=self.reading.id is None)
+        no_id, deaths = self.reading.id is None, self.ends_at_last_visit
+        return Wanted(names, self.reading.competing, identifiers=no_id, deaths=deaths)
 
 
 def _check_follow_up(time: str | None, reading: Reading) -> None:

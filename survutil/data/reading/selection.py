@@ -46,7 +46,8 @@ def select(
         if isinstance(condition, Mapping):
             meets, words = _in_range(column, condition, reading)
         else:
-            meets, words = _at_levels(column, condition)
+            meets = column.holds(condition)
+            words = " or ".join(column.labels.get(level, level) for level in condition)
             if whole is not None:
                 _check_levels(Column.of(whole, name, reading), condition)
         if patients is not None:
@@ -54,12 +55,6 @@ def select(
         criteria[f"{name} is not {words}"] = ~meets
     keep, exclusions = apply_criteria(criteria)
     return table.take(keep), exclusions
-
-
-def _at_levels(column: Column, typed: Sequence[str]) -> tuple[np.ndarray, str]:
-    wanted = {column.find(level) for level in typed}
-    words = [column.labels.get(level, level) for level in typed]
-    return column.spread([key in wanted for key in column.keys], False), " or ".join(words)
 
 
 def _check_levels(column: Column, typed: Sequence[str]) -> None:

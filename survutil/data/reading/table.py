@@ -1,7 +1,7 @@
 """The table that every format is turned into before any column is given its part."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -22,6 +22,7 @@ _IDENTIFIER = re.compile(
     r"|id|pid|eid|mrn|seqn|patient|subject|participant|case|(cases )?submitter id"
     r"|(nhs|hospital) (no|number)|(患者|病人)(编号|id)|住院号|病案号"
 )
+_DEATH = re.compile(r"(days|months|years|time|date) (to|of) death|death (days|date|dt)|\bdod\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,7 @@ class TextTable:
         decimal: the decimal mark that the file as a whole points to, if any.
         labels: for a coded column, the words for each code, in the order of the codes.
         titles: the words that the file gives for a column.
+        durations: the columns that were stored as lengths of time, and now hold days.
         notes: sentences for the page about what was left out or filled in.
         moved: by position, the lines of a column whose cells were gathered from several rows.
     """
@@ -48,6 +50,7 @@ class TextTable:
     decimal: str | None = "point"
     labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     titles: Mapping[str, str] = field(default_factory=dict)
+    durations: Collection[str] = ()
     notes: tuple[str, ...] = ()
     moved: Mapping[int, np.ndarray] = field(default_factory=dict)
 
@@ -58,8 +61,12 @@ class TextTable:
     def header(self) -> Names:
         return Names(self.cells.column_names)
 
+    def spelt(self, name: str) -> str:
+        """A column's name as the table spells it."""
+        return self.header[self.header.position(name)]
+
     def title(self, name: str) -> str:
-        return self.titles.get(self.header[self.header.position(name)], "")
+        return self.titles.get(self.spelt(name), "")
 
     def take(self, rows: np.ndarray) -> Self:
         """The rows that a mask marks."""
@@ -82,12 +89,14 @@ class Wanted:
         optional: columns to read if they are there.
         every_column: read the other columns too; `required` still finds the header.
         identifiers: read the columns that may identify a patient too.
+        deaths: read the columns that may hold times of death too.
     """
 
     required: Sequence[str] = ()
     optional: Sequence[str] = ()
     every_column: bool = False
     identifiers: bool = False
+    deaths: bool = False
 
     def among(self, names: Sequence[str]) -> list[int]:
         limits.check_columns(len(names))
@@ -96,6 +105,7 @@ class Wanted:
         if self.every_column or not self.required:
             return [at for at, name in enumerate(header) if tidy(name)]
         found.update(possible_identifiers(header) if self.identifiers else ())
+        found.update(times_of_death(header) if self.deaths else ())
         return sorted(found.union(*map(header.positions, self.optional)))
 
 
@@ -114,6 +124,21 @@ def possible_identifiers(header: Names) -> list[int]:
         for at, name in enumerate(header)
         if (at < _FIRST_COLUMNS and tidy(name)) or named_like_a_patient(name)
     ]
+
+
+def times_of_death(header: Names) -> list[int]:
+    return [at for at, name in enumerate(header) if _DEATH.search(name_words(name))]
+
+
+def with_index_as_columns(frame: pd.DataFrame, wanted: Wanted) -> pd.DataFrame:
+    """Add each level of the index that was asked for, or is named like a patient's identifier."""
+    header, asked = Names(map(str, frame.columns)), Names(wanted.required)
+    frame = frame.copy(deep=False)
+    for level, name in enumerate(frame.index.names):
+        is_new = isinstance(name, str) and not header.positions(name)
+        if is_new and (asked.positions(name) or named_like_a_patient(name)):
+            frame[name] = frame.index.get_level_values(level)
+    return frame
 
 
 def cell_table(names: Sequence[str], columns: Sequence[pa.Array]) -> pa.Table:
@@ -154,7 +179,9 @@ def from_frame(frame: pd.DataFrame, wanted: Wanted) -> TextTable:
         else:
             columns.append(_series_cells(values))
     cells = cell_table([header[at] for at in chosen], columns)
-    return TextTable(cells, np.arange(1, len(frame) + 1), frame.index, labels=labels)
+    durations = [tidy(str(name)) for name, dtype in frame.dtypes.items() if dtype.kind == "m"]
+    lines = np.arange(1, len(frame) + 1)
+    return TextTable(cells, lines, frame.index, labels=labels, durations=durations)
 
 
 def _series_cells(values: pd.Series) -> pa.Array:

@@ -43,17 +43,19 @@ def read_parquet(path: Path, wanted: Wanted, reading: Reading) -> TextTable:
     try:
         with path.open("rb") as stream:
             about = parquet.read_metadata(stream)
-            header = about.schema.to_arrow_schema().names
+            schema = about.schema.to_arrow_schema()
             limits.check_rows(about.num_rows)
             groups = map(about.row_group, range(about.num_row_groups))
             limits.check_bytes(sum(group.total_byte_size for group in groups))
-            names = [header[at] for at in wanted.among(header)]
+            names = [schema.names[at] for at in wanted.among(schema.names)]
             file = parquet.ParquetFile(stream, metadata=about, read_dictionary=names)
             columns = [_parquet_cells(column) for column in file.read(names).columns]
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"The file cannot be read as Parquet: {error}") from None
     rows = np.arange(about.num_rows)
-    return _finish(TextTable(cell_table(names, columns), rows + 1, pd.Index(rows)), reading)
+    durations = [tidy(field.name) for field in schema if pa.types.is_duration(field.type)]
+    table = TextTable(cell_table(names, columns), rows + 1, pd.Index(rows), durations=durations)
+    return _finish(table, reading)
 
 
 def _parquet_cells(values: pa.ChunkedArray) -> pa.ChunkedArray:

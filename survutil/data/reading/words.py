@@ -135,6 +135,11 @@ def listing(items: Sequence[str], most: int = 10) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def skip(*lines: int) -> str:
+    """The remedy for lines that are not patients. It keeps those that are skipped already."""
+    return f"add {listing([str(line) for line in lines])} to `skip_lines`"
+
+
 def counted(count: int, min_cell: int, noun: str) -> str:
     """A count for a note, hidden if it is small."""
     if count < min_cell:

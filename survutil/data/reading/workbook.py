@@ -113,7 +113,7 @@ def _text(value: object) -> str:
     if isinstance(value, CellError):
         return value.value
     if isinstance(value, timedelta):
-        value = value / timedelta(days=1)
+        return f"{value / timedelta(days=1):.12f} days"
     text = str(value)
     if not isinstance(value, float):
         return text
