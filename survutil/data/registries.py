@@ -115,7 +115,7 @@ def _propose(
     status, event_time = _column(table, event), _first(table, registry.event_time)
     rows, where = _endpoint(table, registry, given)
     units, questions = _units(rows, registry, time), []
-    if len(units) != 1 and not given.time_unit:
+    if len(units) > 1 or not (units or given.time_unit):
         found = f"is in {listing(units)}, which must be made one" if units else "has no stated unit"
         questions.append(f"{quote(time)} {found}. Set `time_unit`.")
     unknown = [

@@ -217,3 +217,9 @@ def test_check_neither_lists_nor_offers_a_repeating_identifier(tmp_path, size):
     assert "P00" not in text
     uncommented = text.replace("# predictors:", "predictors:").replace("#   - ", "  - ")
     assert yaml.safe_load(uncommented)["predictors"] == PREDICTORS
+
+
+def test_naming_a_unit_does_not_settle_rows_in_two(tmp_path):
+    frame = trial(AVALU=("DAYS", "WEEKS"), PARAMCD=("OS", "OS"))
+    notes = checked(tmp_path, frame, time_unit="days")["notes"]
+    assert any("is in days and weeks" in note for note in notes)
