@@ -2,7 +2,7 @@
 which it is wrong in one named way. Times are in years.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -24,7 +24,7 @@ class Patients:
 
     `effects` holds each column's log hazard ratio, and `luck` each row's unit exponential draw.
     A row is lost at `leaves`. `closes` is the longest that a row with its predictors can be
-    followed, and `other` the time of its competing event.
+    followed, and `other` the time of its competing event, whose hazard is `other_rate`.
     """
 
     X: pd.DataFrame
@@ -33,13 +33,22 @@ class Patients:
     leaves: np.ndarray
     closes: np.ndarray
     other: np.ndarray
+    other_rate: np.ndarray | float = 0.0
     groups: np.ndarray | None = None
     shown: pd.DataFrame | None = None
 
     @property
+    def rate(self) -> np.ndarray:
+        return RATE * np.exp(self.X[list(self.effects)].to_numpy() @ list(self.effects.values()))
+
+    @property
     def happens(self) -> np.ndarray:
-        score = self.X[list(self.effects)].to_numpy() @ list(self.effects.values())
-        return self.luck / (RATE * np.exp(score))
+        return self.luck / self.rate
+
+    def risks(self, horizons: Sequence[float]) -> np.ndarray:
+        """Each row's true chance of the event by each horizon, while `luck` is as it was drawn."""
+        either = self.rate + self.other_rate
+        return -np.expm1(-np.outer(either, horizons)) * (self.rate / either)[:, None]
 
     def uncensored(self) -> np.ndarray:
         return self._outcome(np.inf)
@@ -118,7 +127,7 @@ def rare_flag(n: int, rng: Generator) -> Patients:
 def competing(n: int, rng: Generator) -> Patients:
     patients = ordinary(n, rng)
     rate = RATE * np.exp(0.3 * patients.X["a"] + 0.5 * patients.X["c"]).to_numpy()
-    return replace(patients, other=rng.exponential(1 / rate))
+    return replace(patients, other=rng.exponential(1 / rate), other_rate=rate)
 
 
 def noise(n: int, rng: Generator) -> Patients:

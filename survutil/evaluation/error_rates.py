@@ -17,14 +17,14 @@ from survutil.data.cohort import Cohort
 from survutil.datasets import scenarios
 from survutil.datasets.scenarios import SCENARIOS, Patients
 from survutil.evaluation import metrics
-from survutil.evaluation.comparison import NULL, Evaluation
+from survutil.evaluation.comparison import NULL, Evaluation, Fold, Prediction
 from survutil.evaluation.cox_checks import linearity, proportional_hazards
 from survutil.evaluation.defaults import regressions, suited_repeats
 from survutil.evaluation.hazard_ratios import HazardRatios, hazard_ratios
 from survutil.evaluation.incidence import observed_risk
 from survutil.evaluation.intervals import Z95, Estimate
 from survutil.evaluation.performance import calibration, discrimination, net_benefit
-from survutil.evaluation.resampling import cross_validate, validate
+from survutil.evaluation.resampling import cross_validate, no_predictors, validate
 from survutil.models.concordance import harrell_c
 from survutil.models.cox import Cox
 from survutil.models.encoding import Encoder
@@ -105,6 +105,7 @@ def run_trial(trial: Trial) -> list[Finding]:
         *_ratio_intervals(ratios, patients, AT_ISSUE.get(trial.scenario, "a")),
         *_score_intervals(cox, scores, population),
         *(Finding("false_alarm", *each) for each in alarms.items()),
+        *_alarms_on_true_risks(patients),
     ]
 
 
@@ -158,6 +159,17 @@ def _faults(scores: Evaluation) -> dict[str, bool]:
     return {name: any(table.verdicts(name).values()) for name in SHIFTS}
 
 
+def _alarms_on_true_risks(patients: Patients) -> Iterator[Finding]:
+    """Cross-validated risks are right on average by construction. A validation cohort's need not
+    be, so this is the harder test: the true risks, judged as if they came from elsewhere."""
+    cohort, risks = patients.cohort(), patients.risks(HORIZONS)
+    made = {"truth": Prediction(risks[:, -1], risks), NULL: no_predictors(cohort.y, ROWS, HORIZONS)}
+    scores = Evaluation(cohort, [Fold(np.arange(ROWS), made)], HORIZONS)
+    scores.draws = 2  # None of these warnings rests on the bootstrap.
+    for name, fired in _faults(scores).items():
+        yield Finding("false_alarm", f"{name}_validated", fired)
+
+
 def _praise(scores: Evaluation) -> dict[str, bool]:
     cox = scores.only(["cox"])
     return {
@@ -181,7 +193,10 @@ def _deserved(rng: Generator, seed: int) -> Iterator[tuple[str, bool]]:
     fitted = {"cox": _fitted(development, seed)}
     for name, shift in SHIFTS.items():
         test = scenarios.scaled(scenarios.ordinary(ROWS, rng), **shift).cohort()
-        yield name, _faults(validate(fitted, development, test, HORIZONS, seed))[name]
+        yield (
+            f"{name}_validated",
+            _faults(validate(fitted, development, test, HORIZONS, seed))[name],
+        )
 
 
 def _ratio_intervals(ratios: HazardRatios, patients: Patients, at_issue: str) -> Iterator[Finding]:

@@ -30,10 +30,6 @@ def judge(cohort, chances, horizons):
     return scores
 
 
-def true_risks(patients, horizons):
-    return -np.expm1(-np.outer(patients.luck / patients.happens, horizons))
-
-
 def test_weights_within_centres_by_hand():
     # A loses no one. B loses two of the four at risk at time 2, so the other two count double.
     # C follows no one to time 3. Each pattern of five is there twenty times.
@@ -90,7 +86,7 @@ def sick_leave_early(n, rng):
 @pytest.mark.parametrize("make", [scenarios.registry, scenarios.late_centre, sick_leave_early])
 def test_true_risks_are_judged_right_when_censoring_depends_on_the_predictors(make):
     patients = make(40_000, np.random.default_rng(0))
-    cohort, chances = patients.cohort(), true_risks(patients, [5.0])
+    cohort, chances = patients.cohort(), patients.risks([5.0])
     scores, chance = judge(cohort, chances, [5.0]), chances[:, 0]
     follow_up = scores.follow_up()
     judged, whole = follow_up.judged, patients.uncensored()[follow_up.judged]
@@ -118,7 +114,7 @@ def test_censoring_that_depends_on_nothing_keeps_the_usual_weights():
     for seed in range(40):
         patients = scenarios.clean(400, np.random.default_rng(seed))
         cohort = patients.cohort()
-        weight = judge(cohort, true_risks(patients, [5.0]), [5.0]).follow_up().status.weight
+        weight = judge(cohort, patients.risks([5.0]), [5.0]).follow_up().status.weight
         plain.append(np.array_equal(weight, metrics.status_at(cohort.y, 5.0).weight))
     assert np.mean(plain) >= 0.9
 
@@ -176,7 +172,7 @@ def test_repeats_that_disagree_widen_the_interval_by_hand():
 
 def test_a_fault_at_an_early_horizon_is_said_and_recorded():
     patients = scenarios.ordinary(4000, np.random.default_rng(0))
-    chances = true_risks(patients, [2.0, 5.0]) * [0.5, 1]
+    chances = patients.risks([2.0, 5.0]) * [0.5, 1]
     table = su.calibration(judge(patients.cohort(), chances, [2.0, 5.0]))
     words, values = su.in_words(table), entries("test", table)
     assert "validation cohort, the risks by 2 years from Cox are too low overall" in words
@@ -228,3 +224,14 @@ def test_error_rates_count_misses_and_widths():
     assert rates.width.loc["slope", "noise"] == pytest.approx(2)
     assert rates.deserved["bent"] == 0.8
     assert "Calibration slope (noise, 90.0%)" in su.in_words(rates)
+
+
+def test_a_yes_or_no_outcome_is_judged_with_no_horizon():
+    patients = scenarios.ordinary(1000, np.random.default_rng(0))
+    cohort = replace(patients.cohort(), y=su.outcome(np.nan, patients.happens <= 5))
+    scores = judge(cohort, patients.risks([5.0]), [None])
+    assert scores.observed().value == pytest.approx(cohort.events / 1000)
+    words = su.in_words(su.calibration(scores))
+    assert "Cox clearly beats giving everyone the same risk." in words
+    assert su.subgroup_scores(scores, "cox", ["treated"])["judged"].sum() == 1000
+    assert len(su.plot_calibration(scores).axes) == 1
