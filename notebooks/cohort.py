@@ -84,6 +84,7 @@ from survutil.data.study import load_study
 from survutil.datasets.embedded import GBSG, ROTTERDAM
 from survutil.evaluation.comparison import Evaluation
 from survutil.evaluation.defaults import regressions, suited_repeats
+from survutil.evaluation.horizons import past_follow_up
 from survutil.evaluation.incidence import Censoring
 from survutil.models.encoding import log_shifts, without_logarithm
 from survutil.report import privacy
@@ -356,7 +357,8 @@ if ranking.best in scores.with_risks:
 else:
     explained, scale = best.predict, "the score"
 
-results["shap"] = shapley = su.shapley(explained, cohort, rows=30 if quick else 120, seed=seed)
+with_risk = cohort.take(~past_follow_up([best], cohort, cohort.X, times)[:, -1])
+results["shap"] = shapley = su.shapley(explained, with_risk, rows=30 if quick else 120, seed=seed)
 su.show(shapley, caption=f"Shapley contributions to {scale} from {su.model_name(ranking.best)}.")
 su.say(su.in_words(shapley))
 

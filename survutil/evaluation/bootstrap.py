@@ -9,6 +9,7 @@ from sklearn.base import clone
 
 from survutil.data.cohort import Cohort
 from survutil.errors import FitError
+from survutil.evaluation.horizons import past_follow_up
 from survutil.models.base import reseeded
 from survutil.models.splits import at_most
 from survutil.models.stock import as_model
@@ -69,7 +70,8 @@ def stability(
     >>> su.stability(su.Cox(), rossi, [26], draws=20).refits.shape
     (20, 432)
     """
-    watched = cohort.X.iloc[at_most(cohort.n, MOST_WATCHED, seed)]
+    with_risk = cohort.X[~past_follow_up([model], cohort, cohort.X, horizons)[:, -1]]
+    watched = with_risk.iloc[at_most(len(with_risk), MOST_WATCHED, seed)]
 
     def risks(fitted: Any, _: Cohort) -> np.ndarray:
         return fitted.predict_incidence(watched, horizons)[:, -1]

@@ -1,12 +1,16 @@
 """The times at which predictions are judged."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from math import prod
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from survutil.data.cohort import Cohort
 from survutil.errors import InputError
 from survutil.evaluation.incidence import Censoring
+from survutil.models.encoding import learn_category, stratum_codes
 
 FEWEST_FOLLOWED = 5
 CUSTOMARY: dict[str, list[float]] = {
@@ -64,6 +68,28 @@ def strata_reach(
     return np.array(
         [[reaches(y[strata == code], each) for each in horizons] for code in range(count)]
     )
+
+
+def past_follow_up(
+    models: Iterable[Any], development: Cohort, X: pd.DataFrame, horizons: Any
+) -> np.ndarray:
+    """Mark each row and horizon past the follow-up of the row's stratum, in any of the models.
+
+    A stratum too small to be shown is passed over, so that its size cannot be worked out.
+    """
+    past = np.zeros((len(X), len(horizons)), bool)
+    for names in {tuple(getattr(model, "strata", ())) for model in models} - {()}:
+        rules = [learn_category(development.X[name]) for name in names]
+        strata, count = stratum_codes(rules, development.X), prod(len(r.levels) for r in rules)
+        shown = np.bincount(strata, minlength=count) >= max(development.min_cell, 1)
+        short = shown[:, None] & ~strata_reach(development.y, strata, count, horizons)
+        past |= short[stratum_codes(rules, X)]
+    if past[:, -1].all():
+        raise InputError(
+            f"horizons: every patient is in a stratum with too few followed to {horizons[-1]:g} "
+            f"{development.time_unit} to give a risk. Choose an earlier horizon, or fewer `strata`."
+        )
+    return past
 
 
 def _suits(horizon: float, y: np.ndarray) -> bool:

@@ -1,7 +1,6 @@
 """Fit on some patients, predict others. Every data-driven step of a model is repeated inside."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from math import prod
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,9 @@ import pandas as pd
 from survutil.data.cohort import Cohort
 from survutil.errors import FitError, InputError
 from survutil.evaluation.comparison import NULL, Evaluation, Fold, Prediction
-from survutil.evaluation.horizons import choose_horizons, strata_reach
+from survutil.evaluation.horizons import choose_horizons, past_follow_up
 from survutil.evaluation.incidence import observed_risk
 from survutil.models.base import SurvivalModel, reseeded
-from survutil.models.encoding import learn_category, stratum_codes
 from survutil.models.splits import Split, groups_of, k_folds, random_split
 from survutil.models.stock import as_model
 from survutil.parallel import parallel_map, seeds
@@ -80,23 +78,6 @@ def _repeats(splits: Sequence[Split], n: int) -> list[int]:
     return ((np.cumsum([len(test) for _, test in splits]) - 1) // n).tolist()
 
 
-def _past_follow_up(
-    models: Iterable[Any], development: Cohort, X: pd.DataFrame, horizons: Any
-) -> np.ndarray:
-    """Mark each row and horizon past the follow-up of the row's stratum, in any of the models.
-
-    A stratum too small to be shown is passed over, so that its size cannot be worked out.
-    """
-    past = np.zeros((len(X), len(horizons)), bool)
-    for names in {tuple(getattr(model, "strata", ())) for model in models} - {()}:
-        rules = [learn_category(development.X[name]) for name in names]
-        strata, count = stratum_codes(rules, development.X), prod(len(r.levels) for r in rules)
-        shown = np.bincount(strata, minlength=count) >= max(development.min_cell, 1)
-        short = shown[:, None] & ~strata_reach(development.y, strata, count, horizons)
-        past |= short[stratum_codes(rules, X)]
-    return past
-
-
 def cross_validate(
     models: Mapping[str, Any],
     cohort: Cohort,
@@ -149,7 +130,7 @@ def cross_validate(
 
     tried = parallel_map(run, zip(splits, seeds(seed, "fits", len(splits)), strict=True))
     made, failed = _without_failures(tried)
-    withheld = _past_follow_up(models.values(), cohort, X, times)
+    withheld = past_follow_up(models.values(), cohort, X, times)
     evaluation = evaluate_splits(cohort, splits, made, times, fixed, withheld)
     evaluation.failed = failed
     return evaluation
@@ -204,7 +185,7 @@ def validate(
     made = {name: predict(model, cohort.X, horizons) for name, model in fitted.items()}
     null = no_predictors(development.y, cohort.n, horizons)
     fold = Fold(np.arange(cohort.n), {**made, **_given(fixed, cohort), NULL: null})
-    withheld = _past_follow_up(fitted.values(), development, cohort.X, horizons)
+    withheld = past_follow_up(fitted.values(), development, cohort.X, horizons)
     return Evaluation(cohort, [fold], horizons, 0.0, seed, withheld, development)
 
 

@@ -24,18 +24,12 @@ def harrell_c(y: np.ndarray, risk: np.ndarray) -> float:
     y = as_outcome(y)
     if np.isnan(risk).any():
         return np.nan
-    return weighted_c(y, risk, np.ones(len(y)), y["event"])
-
-
-def weighted_c(y: np.ndarray, risk: np.ndarray, weight: np.ndarray, cases: np.ndarray) -> float:
-    """Concordance over the events in `cases`, given each row's inverse chance of being followed."""
     order, ranks = follow_up_order(y), dense_ranks(risk)
-    right, pairs = lower_among_earlier(-order, ranks, np.ones(len(y))) * weight
+    sums = lower_among_earlier(-order, ranks, np.ones(len(y)))
     if y["competing"].any():
-        before = lower_among_earlier(order, ranks, weight * y["competing"])
-        right, pairs = right + before[0], pairs + before[1]
-    total = pairs @ (weight * cases)
-    return float(right @ (weight * cases) / total) if total else np.nan
+        sums += lower_among_earlier(order, ranks, y["competing"].astype(float))
+    right, pairs = sums[:, y["event"]].sum(axis=1)
+    return float(right / pairs) if pairs else np.nan
 
 
 def harrell_se(y: np.ndarray, risk: np.ndarray) -> float:

@@ -145,6 +145,10 @@ def test_a_stratum_with_short_follow_up_is_not_judged_in_a_cohort_that_has_more(
     fitted = {"cox": su.Cox(strata=["late"]).fit(development.X, development.y)}
     scores = su.validate(fitted, development, test, [2.0, 5.0])
     assert_array_equal(scores.follow_up(5.0).judged, test.X["late"] == "0")
+    watched = su.stability(fitted["cox"], development, [5.0], draws=2).refits.shape[1]
+    assert watched == (development.X["late"] == "0").sum()
+    with pytest.raises(su.InputError, match="too few followed to 5 years"):
+        su.validate(fitted, development, test.take(test.X["late"] == "1"), [2.0, 5.0])
 
 
 @pytest.mark.parametrize("beyond", [0, 2])
