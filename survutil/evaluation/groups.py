@@ -61,7 +61,8 @@ def _clustered_variance(sets: RiskSets, Z: np.ndarray, patients: np.ndarray) -> 
 def levels(cohort: Cohort, name: str, values: pd.Series | None = None) -> pd.Categorical:
     """A column as groups: its levels, its few numbers, or else two halves about the median.
 
-    `values` are grouped in place of the column's own. A labelled 0/1 column reads "no" and "yes".
+    `values` are grouped in place of the column's own. In the book's own data, a labelled 0/1 column
+    reads "no" and "yes"; a user's could as well be a sex, and keeps its codes.
     A number that fewer than `min_cell` patients have is not named, and joins its neighbour.
 
     >>> list(su.levels(rossi, "age").categories)
@@ -75,7 +76,7 @@ def levels(cohort: Cohort, name: str, values: pd.Series | None = None) -> pd.Cat
         patients = patients_by_level(pd.Categorical(column), cohort.groups)
         known, common = np.unique(column.dropna()), (patients >= cohort.min_cell).to_numpy()
         if common.all():
-            flag = name in cohort.labels and set(known) == {0, 1}
+            flag = cohort.source.kind != "user" and name in cohort.labels and set(known) == {0, 1}
             words = ["no", "yes"] if flag else [f"{value:.10g}" for value in known]
             return pd.Categorical(values, known).rename_categories(words)
         if common.sum() > 1:

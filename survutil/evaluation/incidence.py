@@ -8,6 +8,9 @@ import numpy as np
 from survutil.data.outcome import as_outcome
 from survutil.evaluation.intervals import Z95, Estimate, standard_error
 
+# A row is at risk from just after its entry, whatever the rounding error in either time.
+JUST_AFTER = 1 + 1e-11
+
 
 class Curve(NamedTuple):
     """A step function of time, with standard errors; it is 0 before the first time."""
@@ -49,7 +52,7 @@ def tally(y: np.ndarray, entry: np.ndarray | None = None) -> Tally:
 def yet_to_enter(entry: np.ndarray | None, times: np.ndarray) -> np.ndarray:
     """How many rows come under observation too late to be at risk at each of `times`."""
     late = np.empty(0) if entry is None else np.sort(entry[entry > 0])
-    return len(late) - np.searchsorted(late * (1 + 1e-11), times, side="left")
+    return len(late) - np.searchsorted(late * JUST_AFTER, times, side="left")
 
 
 def cumulative_incidence(y: np.ndarray, entry: np.ndarray | None = None) -> Curve:
@@ -143,3 +146,9 @@ def at_risk(y: np.ndarray, times: np.ndarray, entry: np.ndarray | None = None) -
     """How many rows have entered before each of `times`, and have a time at or after it."""
     left = np.searchsorted(np.sort(y["time"]), times, side="left")
     return len(y) - left - yet_to_enter(entry, times)
+
+
+def followed_at(y: np.ndarray, time: float, entry: np.ndarray | None = None) -> np.ndarray:
+    """Mark the rows that `at_risk` counts at one time."""
+    entered = True if entry is None else (entry == 0) | (entry * JUST_AFTER < time)
+    return (y["time"] >= time) & entered

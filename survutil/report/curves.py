@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from survutil.data.cohort import Cohort
-from survutil.evaluation.incidence import Curve, at_risk, cumulative_incidence
+from survutil.evaluation.incidence import Curve, at_risk, cumulative_incidence, followed_at
 from survutil.report import privacy
 from survutil.report.style import (
     BLUE,
@@ -74,7 +74,7 @@ def curve_panel(
 
 @styled
 def survival_curves(
-    cohort: Cohort, groups: pd.Categorical | None = None, title: str = ""
+    cohort: Cohort, groups: pd.Categorical | None = None, title: str = "", width: float = 3.5
 ) -> list[Axes]:
     """Kaplan-Meier curves, or cumulative incidence where events compete.
 
@@ -96,7 +96,7 @@ def survival_curves(
     end = time_points(cohort)[-1] or np.median(cohort.y["time"])
     marks = _marks(end, ticks=5)
     drawn = _groups(cohort, groups, marks)
-    size = (3.5, 3.0 + 0.22 * len(drawn))
+    size = (width, 3.0 + 0.22 * len(drawn))
     axes = panel(time_label(cohort), risk_label(cohort, _rising(cohort)), title, size)
     _draw_groups(axes, cohort, drawn, marks, end, drop=-54)
     axes.annotate("At risk", (0, 0), (-16, -43), ha="right", weight="bold", **BELOW)
@@ -133,10 +133,10 @@ def _groups(cohort: Cohort, groups: pd.Categorical, marks: np.ndarray) -> list[G
     """Those that are large enough to draw. The numbers at risk must not give away the rest."""
     shades = (groups.ordered and LOW_TO_HIGH.get(len(groups.categories))) or cycle(PALETTE)
     parts = [cohort.take(groups.codes == code) for code in range(len(groups.categories))]
-    followed = [cohort.y["time"] >= mark for mark in marks]
+    followed = [followed_at(cohort.y, mark, cohort.entry) for mark in marks]
     patients = np.transpose([privacy.tally(cohort.take(rows), groups[rows]) for rows in followed])
     gone = privacy.hidden_at_risk(patients, cohort.min_cell)
-    texts = [list(map(count, at_risk(part.y, marks))) for part in parts]
+    texts = [list(map(count, at_risk(part.y, marks, part.entry))) for part in parts]
     return [
         Group(str(name), part, shade, np.where(hide, DASH, text).tolist())
         for name, part, shade, text, hide in zip(
@@ -161,7 +161,7 @@ def _draw_groups(
 ) -> None:
     rising = _rising(cohort)
     for row, (name, patients, colour, numbers) in enumerate(groups):
-        curve = cumulative_incidence(patients.y)
+        curve = cumulative_incidence(patients.y, patients.entry)
         _draw_curve(axes, patients, curve, name, colour, rising, fades=True)
         for mark, text in zip(marks, numbers, strict=True):
             axes.annotate(text, (mark, 0), (0, drop - ROW * row), ha="center", **BELOW)
@@ -178,7 +178,8 @@ def _draw_curve(
         return
     times, curve = steps.drawn, curve.at(steps.read)
     line, low, high = (each if rising else 1 - each for each in (curve.risk, *curve.band()))
-    firm = slice((at_risk(cohort.y, times) >= FEW_AT_RISK).sum() + 1 if fades else None)
+    many = np.flatnonzero(at_risk(cohort.y, times, cohort.entry) >= FEW_AT_RISK)
+    firm = slice(many.max(initial=-1) + 2 if fades else None)
     axes.plot(times, line, c=colour, drawstyle="steps-post", alpha=0.35, lw=1.2)
     axes.plot(times[firm], line[firm], c=colour, drawstyle="steps-post", label=label)
     if curve.se.any():

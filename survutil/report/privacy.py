@@ -117,10 +117,10 @@ def source_rows(cohort: Cohort) -> int | None:
 
 
 def hidden_at_risk(counts: np.ndarray, min_cell: int) -> np.ndarray:
-    """Which numbers at risk (groups, times) to hide, so that no fall along a row is small."""
+    """Which numbers at risk (groups, times) to hide, so that no change along a row is small."""
     gone, last_shown = np.zeros(counts.shape, bool), counts[:, 0]
     for at, column in enumerate(counts.T):
-        gone[:, at] = hidden(column, min_cell, also=is_small(last_shown - column, min_cell))
+        gone[:, at] = hidden(column, min_cell, also=is_small(abs(last_shown - column), min_cell))
         last_shown = np.where(gone[:, at], last_shown, column)
     return gone
 
