@@ -44,13 +44,16 @@ reading: dict = {}
 quick: bool = False
 
 # %%
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
-from lifelines import CoxPHFitter, KaplanMeierFitter
+from lifelines import CoxPHFitter, CoxTimeVaryingFitter, KaplanMeierFitter
 
 import survutil as su
 from survutil import number, p_value, percent
 from survutil.datasets.embedded import ROSSI
+from survutil.datasets.trials import HEART
 from survutil.evaluation import cox_checks, explain, incidence, intervals
 from survutil.models.likelihood import RiskSets
 from survutil.report import curves, plots, privacy, wording
@@ -403,6 +406,52 @@ su.say(
 
 # %% [markdown] tags=["one-predictor"]
 # This model has one predictor, so stratifying by it would leave nothing to estimate.
+
+# %% [markdown] tags=["paper-data"]
+# (cox-immortal)=
+# ## A predictor that changes: immortal time
+#
+# Did heart transplants prolong life at Stanford {cite:p}`crowley1977`? Patients were followed from the day that they joined the waiting list.
+# It is tempting to compare those who ever had a transplant with those who never did.
+
+# %% tags=["paper-data"]
+heart = su.load_cohort("auto", [HEART], intervals=True)
+results.use(heart, "heart")
+last_rows = ~pd.Index(heart.groups).duplicated(keep="last")  # Rows are in order of time.
+ever = replace(heart.take(last_rows), entry=None, groups=None)
+tempting = CoxPHFitter().fit(ever.frame(), "time", "event")
+
+# %% [markdown] tags=["paper-data"]
+# But to have a transplant, a patient had to live until a heart was found. That wait is *immortal time*: it is credited to the transplant, and nobody can die in it,
+# since whoever does is put in the other group. The remedy is to give such a patient two rows, one for the wait and one that enters on the day of the operation.
+# At each death, everyone is then compared as they were on that day.
+
+# %% tags=["paper-data"]
+rows = heart.frame().assign(patient=heart.groups)
+proper = CoxTimeVaryingFitter().fit(rows, "event", "entry", "time", id_col="patient")
+results["immortal"] = transplant = {
+    name: intervals.around(
+        fitted.params_["transplant"], fitted.standard_errors_["transplant"]
+    ).exp()
+    for name, fitted in {"ever": tempting, "changing": proper}.items()
+}
+
+# %% tags=["paper-data"]
+su.show(
+    *su.survival_curves(ever.until(1000), su.levels(ever, "transplant"), "Ever transplanted"),
+    *su.survival_curves(heart.until(1000), su.levels(heart, "transplant"), "Transplanted so far"),
+    caption="The same patients, grouped by what was going to happen to them and by what had happened so far. In the second panel, patients move between the groups.",
+    alt="Two panels of survival curves. The curves are far apart in the first, and close in the second.",
+)
+su.say(
+    f"Adjusted for age, year and earlier surgery, ever having a transplant has a hazard ratio of {number(transplant['ever'], 3)}.",
+    f"Counted from the day that it happened, a transplant has a ratio of {number(transplant['changing'], 3)},",
+    f"which is {su.compared(transplant['changing'], null=1)} 1.",
+)
+
+# %% [markdown] tags=["paper-data"]
+# The same trap awaits any group that is settled after follow-up starts: those who responded, finished their treatment, or were later prescribed a drug.
+# The `compare` chapter takes such rows through `entry`. A `landmark` is the other remedy: it starts the clock later, among those still at risk, and groups them as they were then.
 
 # %% [markdown]
 # (cox-remarks)=
