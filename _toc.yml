@@ -13,8 +13,10 @@ parts:
       - file: book/closing
   - caption: Your own patients
     chapters:
+      - file: notebooks/compare
       - file: notebooks/cohort
       - file: docs/own-data
+      - file: docs/comparing-groups
       - file: docs/prediction-models
   - caption: For reviewers
     chapters:

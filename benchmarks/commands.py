@@ -16,7 +16,7 @@ from benchmarks.cohorts import PREDICTORS, simulated_table
 from survutil.datasets.seer_simulator import write_export
 
 COLUMNS = f"-p time years -p event died -p time_unit years -p predictors {','.join(PREDICTORS)}"
-CHAPTERS = ["cox", "lung", "tcga", "prostate", "esrd", "cohort", "crosscheck"]
+CHAPTERS = ["cox", "lung", "tcga", "prostate", "esrd", "compare", "cohort", "crosscheck"]
 
 
 def report(match: str) -> None:

@@ -40,6 +40,7 @@ def load_study(
     score: str | None = None,
     subgroups: Sequence[str] | None = None,
     wide: bool = False,
+    intervals: bool = False,
 ) -> Study:
     """`columns` holds `time`, `event`, `event_value` and `predictors`.
 
@@ -57,7 +58,9 @@ def load_study(
     asked = {**columns, "predictors": predictors}
     options = {**reading, "categorical": [*as_list(reading.get("categorical")), *strata]}
     extra = list(dict.fromkeys(filter(None, [score, validate_by, *(subgroups or ())])))
-    cohort = load_cohort(data, datasets, **asked, reading=options, extra=extra, wide=wide)
+    cohort = load_cohort(
+        data, datasets, **asked, reading=options, extra=extra, wide=wide, intervals=intervals
+    )
     _check_extra(cohort, score, subgroups or ())
 
     external = None
@@ -112,10 +115,10 @@ def _hold_out(cohort: Cohort, name: str, chosen: Sequence[str] | None) -> tuple[
     words = f"{cohort.label(name)} is {rule}"
     external = replace(cohort.take(held), notes=(f"They are the rows where {words}.",))
     development = cohort.exclude(held, f"Held out for validation, as {words}")
-    return _pooled_again(*_with_known_levels(development, external))
+    return pooled_again(*_with_known_levels(development, external))
 
 
-def _pooled_again(development: Cohort, external: Cohort) -> tuple[Cohort, Cohort]:
+def pooled_again(development: Cohort, external: Cohort) -> tuple[Cohort, Cohort]:
     """What is common in the whole file can be rare among the rows that the model is fitted on."""
     groups, min_cell, pooled_in, notes = development.groups, development.min_cell, [], []
     for name in development.categorical:

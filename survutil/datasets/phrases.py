@@ -15,7 +15,7 @@ class Phrase(NamedTuple):
 _PLAIN = (
     *("Cancer type", "Stage", "Tumour status", "Sex", "Institution", "Treatment", "Transplant"),
     *("Financial aid", "Full-time work experience", "Hormonal treatment", "Chemotherapy"),
-    *("Ascites", "Oedema", "Spider naevi", "Histological stage", "Earlier bypass surgery"),
+    *("Ascites", "Oedema", "Spider naevi", "Enlarged liver", "Earlier bypass surgery"),
 )
 PHRASES = {
     **{label: Phrase(label.lower()) for label in _PLAIN},
@@ -61,6 +61,7 @@ PHRASES = {
     "Urine copper (µg/day)": Phrase("urine copper", "more copper in the urine"),
 }
 LEVELS = {
+    "Oedema": {"none": "absent", "despite diuretics": "present despite diuretics"},
     "Tumour size (mm)": {"<=20": "20 mm or less", "20-50": "20 to 50 mm", ">50": "over 50 mm"},
     "Sex (1 male, 2 female)": {"1": "male", "2": "female"},
 }

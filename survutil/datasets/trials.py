@@ -7,7 +7,7 @@ from survutil.data.cohort import Exclusion
 from survutil.data.load import Dataset, Table
 from survutil.datasets.embedded import DAYS_IN_A_YEAR, from_r
 
-_OEDEMA = {0.0: "none", 0.5: "mild", 1.0: "despite diuretics"}
+_OEDEMA = {0.0: "none", 0.5: "untreated or controlled", 1.0: "despite diuretics"}
 
 
 def _named(codes: pd.Series, names: dict) -> pd.Categorical:
@@ -25,7 +25,7 @@ def _pbc() -> Table:
         trt=_named(trial["trt"], {2: "placebo", 1: "D-penicillamine"}),
         sex=_named(trial["sex"], {"f": "female", "m": "male"}),
         edema=_named(trial["edema"], _OEDEMA),
-        stage=_named(trial["stage"].clip(lower=2), {2: "1 or 2", 3: "3", 4: "4"}),
+        stage=_named(trial["stage"].clip(lower=2), {2: "I–II", 3: "III", 4: "IV"}),
     )
     return Table(frame, [Exclusion("Not randomised", len(raw) - len(trial))])
 
@@ -49,7 +49,7 @@ PBC = Dataset(
     time="time",
     event="died",
     predictors=["trt", "age", "sex", "edema", "stage", "bili", "albumin", "copper"],
-    reading={"reference": {"trt": "placebo", "sex": "female", "edema": "none", "stage": "1 or 2"}},
+    reading={"reference": {"trt": "placebo", "sex": "female", "edema": "none", "stage": "I–II"}},
     labels={
         "trt": "Treatment",
         "age": "Age (years)",
@@ -58,7 +58,7 @@ PBC = Dataset(
         "hepato": "Enlarged liver",
         "spiders": "Spider naevi",
         "edema": "Oedema",
-        "stage": "Histological stage",
+        "stage": "Stage",
         "bili": "Bilirubin (mg/dl)",
         "chol": "Cholesterol (mg/dl)",
         "albumin": "Albumin (g/dl)",

@@ -16,7 +16,8 @@ UNEVEN = 0.1
 
 @dataclass(frozen=True)
 class Balance:
-    """`parts` are the groups described. `overlap` says that a patient can be in several."""
+    """`cohort` has the rows described, and `parts` divides them. With `overlap`, a patient can be
+    in several parts."""
 
     differences: pd.Series
     uneven: list[str]
@@ -48,7 +49,7 @@ def balance(cohort: Cohort, group: str) -> Balance:
     differences = pd.Series(found, dtype=float)
     uneven = list(differences.index[differences > UNEVEN])
     overlap = sum(part.patients for part in described.values()) > cohort.patients
-    return Balance(differences, uneven, described, overlap, group, cohort)
+    return Balance(differences, uneven, described, overlap, group, others)
 
 
 def _largest(column: pd.Series, described: dict[str, Cohort]) -> float:

@@ -9,7 +9,7 @@ import pandas as pd
 from survutil.data.cohort import Cohort
 from survutil.evaluation.groups import levels
 from survutil.models.conditioning import tamed
-from survutil.models.encoding import Category, Encoder, Number
+from survutil.models.encoding import Category, Encoder, Number, log_shifts
 
 
 class Contrast(NamedTuple):
@@ -25,6 +25,17 @@ class Contrast(NamedTuple):
     weights: np.ndarray
     value: Any
     versus: Any = None
+
+
+def asked_terms(
+    cohort: Cohort, transform: Mapping[str, str], per: Mapping[str, float]
+) -> tuple[Encoder, dict[str, float]]:
+    """The encoder and the steps that a chapter's `transform` and `per` ask for."""
+    shaped = cohort.find("transform", transform, numbers=True)
+    shapes = dict(zip(shaped, transform.values(), strict=True))
+    steps = dict(zip(cohort.find("per", per, numbers=True), per.values(), strict=True))
+    logs = log_shifts([name for name in shapes if shapes[name] == "log"], cohort.X)
+    return Encoder(logs, [name for name in shapes if shapes[name] == "spline"]), steps
 
 
 def by_term(terms: Sequence[str], per: Mapping[str, float]) -> dict[str, Contrast]:

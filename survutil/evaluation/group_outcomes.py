@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from survutil.data.cohort import Cohort
 from survutil.data.outcome import clusters
+from survutil.evaluation.horizons import reaches
 from survutil.evaluation.incidence import Curve, cumulative_incidence, tally
 from survutil.evaluation.intervals import NOT_ESTIMABLE, Estimate, around
 from survutil.evaluation.tables import EstimateTable
@@ -60,7 +61,7 @@ def restricted_means(
 
     Its `se` is that of R's `survfit`. Each later group has its `difference` from the first, with
     a `p`. With competing events the attribute `lost` is true, and the mean is the time lost to
-    the event: the area under the cumulative incidence. A group whose follow-up stops short of the
+    the event: the area under the cumulative incidence. A group that is not followed to the
     horizon has no mean, and clustered rows get no intervals.
 
     >>> table = su.restricted_means(rossi, 52, su.levels(rossi, "fin"))
@@ -102,7 +103,9 @@ def _bare(value: float) -> Estimate:
 
 
 def _reaches(part: Cohort, horizon: float) -> bool:
-    """Someone is followed that long, or else nobody was left to follow."""
+    """With delayed entry: someone is followed that long, or else nobody was left to follow."""
+    if part.entry is None:
+        return reaches(part.y, horizon)
     last = part.y[part.y["time"] == part.y["time"].max()]
     return bool(last["time"][0] >= horizon or (last["event"] | last["competing"]).all())
 

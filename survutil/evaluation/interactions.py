@@ -8,6 +8,7 @@ import pandas as pd
 
 from survutil.data.cohort import Cohort
 from survutil.errors import FitError, InputError
+from survutil.evaluation.cox_checks import SIGNIFICANCE
 from survutil.evaluation.groups import FEW_VALUES, levels
 from survutil.evaluation.joint_tests import JointTest, joint_test
 from survutil.evaluation.ratio_tables import completed_terms, ratio_cells
@@ -15,8 +16,6 @@ from survutil.evaluation.tables import EstimateTable
 from survutil.models.cox import Cox
 from survutil.models.cox_fit import LinearFit
 from survutil.models.encoding import stratum_codes
-
-SIGNIFICANCE = 0.05
 
 
 class SubgroupEffects(EstimateTable):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,13 +20,16 @@ from survutil.models.cox_fit import LinearFit, PooledFit
 from survutil.models.encoding import stratum_codes
 from survutil.models.hazard import NoEffects
 
-Kind = Literal["hazard", "competing", "subdistribution"]
 Fitter = Callable[[Sequence[np.ndarray], np.ndarray], LinearFit]
 SIDES = ("crude", "adjusted")
 
 
 class RatioTable(EstimateTable):
     _metadata = ["kind", "contrasts", "tests", "terms", "model", "cohort"]  # noqa: RUF012
+
+    def findings(self, side: str) -> dict[str, Any]:
+        """The "crude" or "adjusted" coefficients, errors, ratios and tests."""
+        return {**self.terms[side], "hr": self.estimates(side), "factor": self.tests[side]}
 
 
 def ratio_table(
@@ -74,7 +77,9 @@ def fine_gray(model: Cox, cohort: Cohort, per: Mapping[str, float] | None = None
         raise InputError("Fine and Gray's weights need every patient to be followed from time 0.")
 
     def fitter(copies: Sequence[np.ndarray], strata: np.ndarray) -> LinearFit:
-        fits: list[Any] = [FineGrayFit(Z, cohort.y, strata, model.groups_) for Z in copies]
+        given = (cohort.y, strata, model.groups_)
+        fits: list[Any] = [FineGrayFit(copies[0], *given)]
+        fits += [FineGrayFit(Z, *given, near=fits[0]) for Z in copies[1:]]
         return PooledFit(fits) if len(fits) > 1 else fits[0]
 
     fit = fitter(completed_terms(model), stratum_codes(model.strata_, cohort.X))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from survutil.data.cohort import Cohort
+from survutil.evaluation.cox_checks import SIGNIFICANCE
 from survutil.evaluation.joint_tests import JointTest, joint_test
 from survutil.models.cox import Cox
 from survutil.models.encoding import Number
@@ -19,6 +20,7 @@ class SplineCurves:
     curves: dict[str, pd.DataFrame]
     references: dict[str, float]
     bends: dict[str, JointTest]
+    bent: list[str]
     cohort: Cohort
 
 
@@ -27,7 +29,7 @@ def spline_curves(model: Cox, cohort: Cohort) -> SplineCurves:
 
     Each of `curves` is indexed by the predictor's values, over the middle 95% of them, and has
     the `ratio` against its median, with `low` and `high` limits. `references` has the medians,
-    and `bends` Wald's tests that a straight line would do.
+    and `bends` Wald's tests that a straight line would do; `bent` names those that it would not.
 
     >>> cox = su.Cox(encoder=su.Encoder(splines=["age"])).fit(rossi.X, rossi.y)
     >>> su.spline_curves(cox, rossi).references
@@ -44,7 +46,8 @@ def spline_curves(model: Cox, cohort: Cohort) -> SplineCurves:
         curves[rule.name] = ratios_along(model, rule, np.union1d(values, middle), middle)
         units = np.eye(len(encoder.terms_))[np.isin(encoder.owners_, rule.name)]
         bends[rule.name] = joint_test(model.learner_, units[1:])
-    return SplineCurves(curves, references, bends, cohort)
+    bent = [name for name, test in bends.items() if test.p < SIGNIFICANCE]
+    return SplineCurves(curves, references, bends, bent, cohort)
 
 
 def ratios_along(model: Cox, rule: Number, values: np.ndarray, reference: float) -> pd.DataFrame:

@@ -83,18 +83,25 @@ class FineGrayFit(LinearFit):
     """The coefficients and sandwich variance of R's `cmprsk::crr`.
 
     Each of the `strata` has its own baseline and censoring curve, and `groups` clusters the
-    errors. There is no penalty, so a term that runs to infinity is not `estimable_`.
+    errors. There is no penalty, so a term that runs to infinity is not `estimable_`. The
+    climb starts from the fit `near`, if one is given.
     """
 
     def __init__(
-        self, Z: np.ndarray, y: np.ndarray, strata: np.ndarray, groups: np.ndarray | None = None
+        self,
+        Z: np.ndarray,
+        y: np.ndarray,
+        strata: np.ndarray,
+        groups: np.ndarray | None = None,
+        near: LinearFit | None = None,
     ) -> None:
         self.centre_, self.constant_ = Z.mean(axis=0), np.ptp(Z, axis=0) == 0
         self.separated_, self.penalised_ = np.zeros(Z.shape[1], bool), False
         scale = np.where(self.constant_, 1.0, Z.std(axis=0))
         scaled = (Z - self.centre_) / scale
         layers = [Stratum(scaled, y, np.flatnonzero(strata == each)) for each in np.unique(strata)]
-        coef, inverse = _maximise(layers, Z.shape[1])
+        start = np.zeros(len(scale)) if near is None else near.coef_ * near.estimable_ * scale
+        coef, inverse = _maximise(layers, start)
         moves = np.vstack([layer.influence(coef) for layer in layers]) @ inverse / scale
         if groups is not None:
             rows = np.concatenate([layer.rows for layer in layers])
@@ -112,9 +119,10 @@ class FineGrayFit(LinearFit):
         return self._covariance
 
 
-def _maximise(layers: Sequence[Stratum], terms: int) -> tuple[np.ndarray, np.ndarray]:
+def _maximise(layers: Sequence[Stratum], coef: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The coefficients and the inverse information, by Newton's method with step halving."""
-    coef, step, best, inverse = np.zeros(terms), np.zeros(terms), -np.inf, np.eye(terms)
+    terms = len(coef)
+    step, best, inverse = np.zeros(terms), -np.inf, np.eye(terms)
     for _ in range(200):
         parts = [layer.derivatives(coef + step) for layer in layers]
         value, score, information = (np.sum(each, axis=0) for each in zip(*parts, strict=True))

@@ -1,6 +1,7 @@
 """General plots that several chapters share."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -79,6 +80,36 @@ def intervals(
     return axes
 
 
+class ForestRow(NamedTuple):
+    """A ratio with its `text`, and a second one to draw `beside` it. A reference has neither."""
+
+    label: str
+    text: str
+    ratio: Estimate | None = None
+    beside: Estimate | None = None
+
+
+def forest(rows: Sequence[ForestRow], x: str) -> Axes:
+    """Ratios on a log scale, with each row's text on the right."""
+    axes = _rows([row.label for row in rows], x, "", width=6.8)
+    for at, row in enumerate(rows):
+        if row.beside is not None:
+            axes.plot(row.beside[1:], [at + 0.3] * 2, c=GREY, lw=0.9)
+            axes.plot(row.beside.value, at + 0.3, "o", c=GREY, mfc="white", ms=3.5, mew=0.9)
+        if row.ratio is None:
+            axes.plot(1, at, "s", c=INK, ms=3)
+        else:
+            axes.plot(row.ratio[1:], [at] * 2, c=BLUE)
+            axes.plot(row.ratio.value, at, "o", c=BLUE, ms=5)
+    texts = axes.secondary_yaxis("right")
+    texts.set_yticks(range(len(rows)), [row.text for row in rows])
+    texts.tick_params(length=0)
+    texts.spines["right"].set_visible(False)
+    dashed(axes, x=1)
+    log_axis(axes)
+    return axes
+
+
 def model_intervals(
     estimates: Mapping[str, Estimate], x: str, title: str = "", null: float | None = None
 ) -> Axes:
@@ -87,18 +118,19 @@ def model_intervals(
     return intervals(named, x, title, null, colours=[colour(key) for key in estimates])
 
 
-def log_axis(axes: Axes) -> None:
-    """A logarithmic x axis with plain numbers."""
-    axes.set_xscale("log")
-    low, high = axes.get_xlim()
+def log_axis(axes: Axes, which: Literal["x", "y"] = "x") -> None:
+    """A logarithmic axis with plain numbers."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    low, high = axis.get_view_interval()
     locator = (
         MaxNLocator(5, steps=[1, 2, 5, 10])
         if high / low < 4
         else LogLocator(subs=(1, 2, 5) if high / low < 60 else (1,))
     )
-    axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_formatter(NullFormatter())
 
 
 def bars(

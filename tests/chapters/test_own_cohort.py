@@ -15,9 +15,11 @@ LEFTOVERS = (
 SALFORD = Path(os.environ.get("SURVUTIL_DATA", "")).resolve() / "salford-ckd.csv"
 
 
-@pytest.mark.parametrize("chapter", ["cox", "lung", "tcga", "prostate", "esrd", "cohort"])
+@pytest.mark.parametrize(
+    "chapter", ["cox", "lung", "tcga", "prostate", "esrd", "compare", "cohort"]
+)
 def test_a_chapter_speaks_only_of_the_cohort_it_was_given(run, pumps, chapter):
-    short = {"hunt_trees": 30} if chapter == "lung" else {}
+    short = {"lung": {"hunt_trees": 30}, "compare": {"group": "site"}}.get(chapter, {})
     done = run(chapter, **pumps.parameters, **short)
     assert (done.values["n"], done.values["events"]) == (400, pumps.frame["failed"].sum())
     assert done.results["data"][0]["kind"] == "user"

@@ -24,6 +24,7 @@ EXPECTED = {
     "prostate": dict.fromkeys(["gbsg.c_index.cox", "gbsg.c_index.deepsurv"]),
     "esrd": dict.fromkeys(f"auc.{name}" for name in ["ensemble", "creatinine", *LEARNERS.split()]),
     "cohort": dict.fromkeys(["validation.cox.harrell_c", "cv.forest.harrell_c", "cox.concordance"]),
+    "compare": {"n": 312, "events": 125, "crude.coef.trt=D-penicillamine": 0.057224},
     "crosscheck": {"checks.cox_efron": 0},
 }
 

@@ -127,6 +127,16 @@ def test_fine_and_gray_with_strata_clusters_and_a_level_with_no_events(simulate)
     assert fit.estimable_.tolist() == [False, True, True, True, False, False, False]
 
 
+def test_without_competing_events_or_ties_fine_and_gray_is_cox_even_with_gaps(simulate):
+    cohort = simulate(200, 5, columns=2)
+    untied = su.outcome(cohort.y["time"] + np.arange(200) / 1e4, cohort.y["event"])
+    cohort = replace(cohort.with_column("x0", cohort.X["x0"].mask(cohort.X["x1"] > 1)), y=untied)
+    model, _ = fitted(cohort, cohort.predictors, imputations=3)
+    ours, cox = su.fine_gray(model, cohort).terms, su.ratio_table(model, cohort).terms
+    for side in ours:
+        close(ours[side]["coef"], cox[side]["coef"])
+
+
 def test_a_spline_curve(pbc):
     model, part = fitted(pbc, ["placebo", "bili"], encoder=su.Encoder(splines=["bili"]))
     found, theirs = su.spline_curves(model, part), PBC["spline"]

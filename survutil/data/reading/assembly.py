@@ -228,6 +228,6 @@ def _notes(y: np.ndarray, groups: np.ndarray | None, min_cell: int) -> list[str]
     if groups is not None:
         repeated = counted((np.bincount(groups) > 1).sum(), min_cell, "patient")
         notes.append(
-            f"The identifier is repeated for {repeated}. A patient's rows stay in one fold."
+            f"The identifier is repeated for {repeated}. A patient's rows are kept together."
         )
     return notes

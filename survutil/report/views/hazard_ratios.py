@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from survutil.evaluation.contrasts import Contrast
 from survutil.evaluation.hazard_ratios import CoxStatistics, HazardRatios
 from survutil.evaluation.intervals import Estimate
+from survutil.evaluation.tables import EstimateTable
 from survutil.report import plots, privacy
 from survutil.report.exhibits import Exhibit, Table
 from survutil.report.names import level_words, phrase
@@ -16,6 +17,7 @@ from survutil.report.style import figure_of, styled
 from survutil.report.views.forms import exhibits, recorded, sentences
 from survutil.report.wording import count, exact, listed, number, p_cell, rounded
 
+PENALISED = "† Finite only by Firth's penalty, with a profile likelihood interval."
 REASONS = {
     "constant": "the patients who are at risk together never differ in it",
     "redundant": "the other predictors determine it, so their effects cannot be told apart",
@@ -47,7 +49,9 @@ def labelled_ratios(ratios: HazardRatios) -> dict[str, Estimate]:
 
 def clear_ratios(ratios: HazardRatios) -> list[str]:
     """The words for each ratio whose interval excludes 1."""
-    return [_label(ratios, key) for key in ratios.index[ratios["raises"] | ratios["lowers"]]]
+    return [
+        contrast_label(ratios, key) for key in ratios.index[ratios["raises"] | ratios["lowers"]]
+    ]
 
 
 @exhibits.register
@@ -70,23 +74,24 @@ def _exhibits(ratios: HazardRatios, caption: str) -> Iterator[Exhibit]:
         patients = f"the {count(fitting.patients)} patients" if rows else "the patients"
         notes.append(f"Standard errors are clustered on {patients}.")
     if any(each is not None and each["separated"].any() for each in (ratios, ratios.complete)):
-        notes.append("† Finite only by Firth's penalty, with a profile likelihood interval.")
-    frame = pd.DataFrame(columns).rename(lambda key: _label(ratios, key)).rename_axis("Predictor")
+        notes.append(PENALISED)
+    frame = (
+        pd.DataFrame(columns)
+        .rename(lambda key: contrast_label(ratios, key))
+        .rename_axis("Predictor")
+    )
     yield Table(frame, " ".join(notes), digits=2)
 
 
 @sentences.register
 def _sentences(ratios: HazardRatios) -> Iterator[str]:
     hazard = f"hazard of {ratios.cohort.event_name}" if ratios.cohort else "hazard"
-    subject = f"The {hazard}"
-    for way, direction in (("raises", "higher"), ("lowers", "lower")):
-        for position, causes in enumerate(_causes(ratios, ratios.marked(way))):
-            yield f"{subject} is {'also ' if position else ''}clearly {direction} {causes}."
-            subject = "It"
+    yield from directions(ratios, hazard, ratios.marked("raises"), ratios.marked("lowers"))
     if not clear_ratios(ratios) and ratios["se"].notna().any():
         yield "Every interval includes 1."
     for reason, words in REASONS.items():
-        if unknown := [_label(ratios, key) for key in ratios.index[ratios["reason"] == reason]]:
+        keys = ratios.index[ratios["reason"] == reason]
+        if unknown := [contrast_label(ratios, key) for key in keys]:
             yield f"There is no estimate for {listed(unknown)}. In each case {words}."
     yield from fit_cautions(ratios)
     if ratios.fitting.competing in COMPETING:
@@ -95,10 +100,21 @@ def _sentences(ratios: HazardRatios) -> Iterator[str]:
         yield "The complete cases have too few events for a model to set beside this one."
 
 
+def directions(
+    ratios: EstimateTable, measure: str, raising: list[str], lowering: list[str]
+) -> Iterator[str]:
+    """Where a measure is clearly higher and lower. The table has `contrasts` and a `cohort`."""
+    subject = f"The {measure}"
+    for keys, direction in ((raising, "higher"), (lowering, "lower")):
+        for position, causes in enumerate(_causes(ratios, keys)):
+            yield f"{subject} is {'also ' if position else ''}clearly {direction} {causes}."
+            subject = "It"
+
+
 def fit_cautions(ratios: HazardRatios) -> Iterator[str]:
     """What a reader must know before relying on the model: its penalty, and wild values."""
     if ratios.fitting.penalised:
-        separated = listed(_label(ratios, key) for key in ratios.marked("separated"))
+        separated = listed(contrast_label(ratios, key) for key in ratios.marked("separated"))
         yield (
             f"An ordinary fit would give a hazard ratio of zero or infinity for {separated}, as "
             "it does where a group has no events. The model therefore has Firth's penalty, and "
@@ -122,11 +138,12 @@ def fit_cautions(ratios: HazardRatios) -> Iterator[str]:
 @recorded.register
 def _recorded(ratios: HazardRatios) -> dict[str, Any]:
     clear = {
-        way: [_label(ratios, key) for key in ratios.marked(way)] for way in ("raises", "lowers")
+        way: [contrast_label(ratios, key) for key in ratios.marked(way)]
+        for way in ("raises", "lowers")
     }
     own: dict[str, Any] = {"hr": ratios.estimates("ratio"), **clear}
     own["not_estimable"] = _not_estimable(ratios)
-    own["penalised"] = [_label(ratios, key) for key in ratios.marked("separated")]
+    own["penalised"] = [contrast_label(ratios, key) for key in ratios.marked("separated")]
     own["wild"] = [_name(ratios, each.predictor) for each in ratios.deciding]
     own["n"], own["events"] = _size(ratios)
     return recorded(ratios.fit) | own | {"imputations": ratios.fitting.imputations}
@@ -154,19 +171,19 @@ def _complete_note(ratios: HazardRatios) -> str:
 
 
 def _marked(ratios: HazardRatios, key: str) -> str:
-    label = _label(ratios, key)
+    label = contrast_label(ratios, key)
     return f"{label} (penalised)" if ratios.loc[key, "separated"] else label
 
 
 def _not_estimable(ratios: HazardRatios) -> list[str]:
-    return [_label(ratios, key) for key in ratios.index[ratios["se"].isna()]]
+    return [contrast_label(ratios, key) for key in ratios.index[ratios["se"].isna()]]
 
 
-def _name(ratios: HazardRatios, predictor: str) -> str:
+def _name(ratios: EstimateTable, predictor: str) -> str:
     return ratios.cohort.label(predictor) if ratios.cohort else predictor
 
 
-def _label(ratios: HazardRatios, key: str) -> str:
+def contrast_label(ratios: EstimateTable, key: str) -> str:
     predictor, kind, _, value, versus = ratios.contrasts[key]
     name = _name(ratios, predictor)
     if kind == "levels":
@@ -178,7 +195,7 @@ def _label(ratios: HazardRatios, key: str) -> str:
     return name if value == 1 else f"{name}, per {value:g}"
 
 
-def _causes(ratios: HazardRatios, keys: list[str]) -> list[str]:
+def _causes(ratios: EstimateTable, keys: list[str]) -> list[str]:
     """Endings for up to two sentences: what a patient has more of, and then each comparison."""
     contrasts: list[Contrast] = [ratios.contrasts[key] for key in keys]
     having, rising, comparisons = [], [], []
@@ -200,7 +217,7 @@ def _causes(ratios: HazardRatios, keys: list[str]) -> list[str]:
     return [", and ".join(each) for each in (amounts, comparisons) if each]
 
 
-def _compared_values(ratios: HazardRatios, contrasts: list[Contrast]) -> str:
+def _compared_values(ratios: EstimateTable, contrasts: list[Contrast]) -> str:
     predictor, kind, _, _, reference = contrasts[0]
     *values, versus = (
         rounded(value) if kind == "spline" else level_words(ratios.cohort, predictor, value)
