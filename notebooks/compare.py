@@ -334,6 +334,7 @@ doubts = list(dict.fromkeys(drift.drifting + bends.bent))
 unsure = group_label in timing.unconfirmed and not late and not example
 su.say(
     *findings,
+    *fit_cautions(ratios),
     su.in_words(medians),
     su.in_words(means),
     su.in_words(within) if subgroups else "",

@@ -38,17 +38,17 @@ def balance(cohort: Cohort, group: str) -> Balance:
     >>> su.number(su.balance(rossi, "fin").differences["age"])
     '0.12'
     """
-    firsts = cohort
+    firsts, overlap = cohort, False
     if cohort.groups is not None and clusters(cohort.y, cohort.groups, cohort.entry) is None:
         keys = pd.DataFrame({"patient": cohort.groups, "group": levels(cohort, group).codes})
         by_entry = keys.iloc[np.argsort(np.asarray(cohort.entry), kind="stable")]
         firsts = cohort.take(np.sort(by_entry.drop_duplicates().index))
+        overlap = firsts.n > cohort.patients
     others = replace(firsts, X=firsts.X.drop(columns=group))
     described = parts(others, levels(cohort, group, firsts.X[group]))
     found = {name: _largest(others.X[name], described) for name in others.predictors}
     differences = pd.Series(found, dtype=float)
     uneven = list(differences.index[differences > UNEVEN])
-    overlap = sum(part.patients for part in described.values()) > cohort.patients
     return Balance(differences, uneven, described, overlap, group, others)
 
 

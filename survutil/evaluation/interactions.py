@@ -10,7 +10,7 @@ from survutil.data.cohort import Cohort
 from survutil.errors import FitError, InputError
 from survutil.evaluation.cox_checks import SIGNIFICANCE
 from survutil.evaluation.groups import FEW_VALUES, levels
-from survutil.evaluation.joint_tests import JointTest, joint_test
+from survutil.evaluation.joint_tests import NO_TEST, JointTest, joint_test
 from survutil.evaluation.ratio_tables import completed_terms, ratio_cells
 from survutil.evaluation.tables import EstimateTable
 from survutil.models.cox import Cox
@@ -90,7 +90,7 @@ def _fit(
 def _interaction(fit: LinearFit | None, subgroups: int, compared: int) -> JointTest:
     """Test that each level's ratio is the same in every subgroup where it has one."""
     if fit is None:
-        return JointTest(np.nan, 0, np.nan)
+        return NO_TEST
     units = np.eye(len(fit.coef_))
     contrasts = []
     for level in range(compared):

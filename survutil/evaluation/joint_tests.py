@@ -15,6 +15,9 @@ class JointTest(NamedTuple):
     p: float
 
 
+NO_TEST = JointTest(np.nan, 0, np.nan)
+
+
 def joint_test(fit: LinearFit, contrasts: np.ndarray) -> JointTest:
     """Wald's test that every row of `contrasts` gives zero. Those with no estimate are left out.
 
@@ -24,7 +27,7 @@ def joint_test(fit: LinearFit, contrasts: np.ndarray) -> JointTest:
     """
     contrasts = contrasts[~(contrasts[:, ~fit.estimable_] != 0).any(axis=1)]
     if not len(contrasts):
-        return JointTest(np.nan, 0, np.nan)
+        return NO_TEST
     statistic = _wald(contrasts, fit.coef_, fit.covariance_)
     if contrasts[:, fit.separated_].any():
         plain = [

@@ -12,7 +12,7 @@ from survutil.data.outcome import other_cause
 from survutil.errors import FitError, InputError
 from survutil.evaluation.contrasts import by_predictor
 from survutil.evaluation.intervals import Estimate
-from survutil.evaluation.joint_tests import joint_test
+from survutil.evaluation.joint_tests import NO_TEST, joint_test
 from survutil.evaluation.subdistribution import FineGrayFit
 from survutil.evaluation.tables import EstimateTable
 from survutil.models.cox import Cox
@@ -120,7 +120,9 @@ def _table(
             for key in (key for key in contrasts if contrasts[key].predictor == name):
                 rows[key] |= ratio_cells(side, fit, contrasts[key].weights[used])
             if fit is not None:
-                tests[side][name] = joint_test(fit, units[own][:, used])
+                # A test that left out a level with no estimate would not be of the whole predictor.
+                whole = (fit.estimable_ | fit.constant_)[own[used]].all()
+                tests[side][name] = joint_test(fit, units[own][:, used]) if whole else NO_TEST
                 found = np.where(fit.estimable_, [fit.coef_, fit.se_], np.nan)
                 terms[side].loc[own] = found.T[own[used]]
     known = {"contrasts": contrasts, "tests": tests, "terms": terms}

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import survutil as su
-from survutil.data.outcome import clusters
+from survutil.data.outcome import clusters, other_cause
 from survutil.datasets.trials import HEART, MYELOMA, PBC_IN_MONTHS
 from survutil.evaluation.incidence import at_risk, cumulative_incidence
 from survutil.evaluation.spline_curves import ratios_along
@@ -93,6 +93,10 @@ def test_a_level_with_no_events_is_tested_by_likelihood_ratio(pbc):
     other = su.ratio_table(*fitted(pbc, THREE), competing=True)
     assert other["adjusted.separated"].tolist() == [False, False, False, True]
     close(other.tests["adjusted"]["edema"].statistic, PBC["edema_separated"])
+    transplants = replace(pbc, y=other_cause(pbc.y))
+    unpenalised = su.fine_gray(*fitted(transplants, THREE))
+    assert unpenalised["adjusted"].isna().tolist() == [False, False, False, True]
+    assert np.isnan(unpenalised.tests["adjusted"]["edema"].p)
 
 
 def test_crude_ratios_use_every_patient_and_the_imputed_values(simulate):

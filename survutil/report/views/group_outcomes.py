@@ -70,7 +70,9 @@ def _mean_exhibits(table: RestrictedMeans, caption: str) -> Iterator[Exhibit]:
     if len(table) > 1:
         differences = _differences(table)
         frame[f"Difference ({unit})"] = ["0 (reference)", *texts(differences)]
-        frame["p"] = ["", *(p_cell(table["p"][n]) if e else "" for n, e in differences.items())]
+        if not table.clustered:
+            p = [p_cell(table["p"][name]) if each else "" for name, each in differences.items()]
+            frame["p"] = ["", *p]
     lead = caption or f"{_mean_words(table)}."
     yield Table(frame.set_axis(table.index).rename_axis("Group"), lead + _notes(table, frame))
 
