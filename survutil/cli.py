@@ -65,7 +65,7 @@ def _run(options: Namespace) -> None:
     from survutil.pipeline.output import new_run_folder
 
     out = options.out or new_run_folder(options.chapter)
-    run_chapter(book, settings, out, html=not options.no_html)
+    run_chapter(book, settings, out, html=not options.no_html, manuscript=options.manuscript)
 
 
 def _params(options: Namespace) -> None:
@@ -226,7 +226,8 @@ def _parser() -> argparse.ArgumentParser:
         ("--out", "where to write (default: _build)", folder | {"default": Path("_build")}),
     )
     no_html = ("--no-html", "write the notebook and the results only", switch)
-    command(_run, "run one chapter", chapter, *settings, quick, no_html, out)
+    manuscript = ("--manuscript", "add a Word draft, with its tables and figures as files", switch)
+    command(_run, "run one chapter", chapter, *settings, quick, no_html, manuscript, out)
     optional = (*chapter[:2], chapter[2] | {"nargs": "?"})
     command(_params, "list the chapters, or one chapter's parameters", optional)
     as_json = ("--json", "print JSON", switch)

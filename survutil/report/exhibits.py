@@ -1,18 +1,26 @@
-"""Tables, figures and paragraphs as HTML. All text passes through here and is escaped."""
+"""Tables, figures and paragraphs as HTML, and as data for a manuscript.
+
+All text passes through here and is escaped.
+"""
 
 import base64
 import io
 import re
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import Any
 
 import pandas as pd
+from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from survutil.report.channel import PIECE_TYPE, manuscript_wanted
+from survutil.report.flow_chart import flow_chart
+from survutil.report.spreadsheet import csv_bytes
 from survutil.report.style import styled
 from survutil.report.wording import cell
 
@@ -21,8 +29,25 @@ LOOKS_NUMERIC = re.compile(r"[<>]? ?[−+]?\d.*|hidden|not estimable|–|")
 NO_MATHS = "tex2jax_ignore mathjax_ignore"
 
 
+class Piece(ABC):
+    """What goes both on the page and into a manuscript, so that the two cannot differ."""
+
+    @abstractmethod
+    def _repr_html_(self) -> str: ...
+
+    @abstractmethod
+    def as_data(self) -> dict[str, Any]: ...
+
+    def _ipython_display_(self) -> None:
+        # The page's form comes first, because printing lays a figure out again.
+        bundle: dict[str, Any] = {"text/plain": repr(self), "text/html": self._repr_html_()}
+        if manuscript_wanted():
+            bundle[PIECE_TYPE] = self.as_data()
+        display(bundle, raw=True)
+
+
 @dataclass(frozen=True, repr=False)
-class Table:
+class Table(Piece):
     """One numbered table. The index heads the rows; numbers and estimates get `digits` decimals."""
 
     frame: pd.DataFrame
@@ -31,6 +56,15 @@ class Table:
 
     def texts(self) -> pd.DataFrame:
         return self.frame.astype(object).map(cell, digits=self.digits)
+
+    def rows(self) -> list[list[str]]:
+        """The headings, and then each row from its label on."""
+        texts = self.texts()
+        head = [texts.index.name or "", *texts.columns]
+        return [list(map(str, row)) for row in [head, *texts.itertuples(name=None)]]
+
+    def as_data(self) -> dict[str, Any]:
+        return {"kind": "Table", "caption": self.caption, "rows": self.rows()}
 
     def __repr__(self) -> str:
         return f"{self.caption}\n{self.texts().to_string()}"
@@ -53,16 +87,23 @@ class Table:
         style = ' class="stacked"' if width > WIDEST_ROW else ""
         grid = f"<table{style}><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
         scrolling = f'<div class="scroll" tabindex="0">{grid}</div>'
-        return _figure("result-table", _caption(self.caption) + scrolling)
+        download = _address("text/csv", csv_bytes(self.rows()))
+        return _figure("result-table", _caption(self.caption) + scrolling, download)
 
 
 @dataclass(frozen=True, repr=False)
-class Picture:
+class Picture(Piece):
     """One numbered figure. Its panels sit side by side, or stack on a narrow screen."""
 
     panels: Sequence[Axes | Figure]
     caption: str
     alt: str
+
+    def as_data(self) -> dict[str, Any]:
+        from survutil.report.printing import printed  # Only a manuscript needs its libraries.
+
+        files = printed([panel.figure for panel in self.panels])
+        return {"kind": "Figure", "caption": self.caption, "alt": self.alt, **files}
 
     def __repr__(self) -> str:
         return f"[Figure] {self.caption}"
@@ -75,11 +116,14 @@ class Picture:
 
 
 @dataclass(frozen=True, repr=False)
-class Flow:
+class Flow(Piece):
     """Boxes down a line. Each step is a count, its words, and whether those patients left."""
 
     steps: Sequence[tuple[str, str, bool]]
     caption: str
+
+    def as_data(self) -> dict[str, Any]:
+        return Picture([flow_chart(self.steps)], self.caption, repr(self)).as_data()
 
     def __repr__(self) -> str:
         return "\n".join(f"{number} {words}" for number, words, _ in self.steps)
@@ -90,15 +134,19 @@ class Flow:
             + f"<strong>{escape(number)}</strong> {escape(words)}</li>"
             for number, words, removed in self.steps
         )
-        return _figure("result-figure", f'<ol class="flow">{items}</ol>{_caption(self.caption)}')
+        content = f'<ol class="flow">{items}</ol>{_caption(self.caption)}'
+        return _figure("result-figure", content, download=_drawing(flow_chart(self.steps)))
 
 
 @dataclass(frozen=True, repr=False)
-class Prose:
+class Prose(Piece):
     """Sentences, as one paragraph or as a list."""
 
     sentences: Sequence[str]
     bullets: bool = False
+
+    def as_data(self) -> dict[str, Any]:
+        return {"kind": "Prose", "sentences": list(self.sentences), "bullets": self.bullets}
 
     def __repr__(self) -> str:
         if self.bullets:
@@ -128,8 +176,10 @@ class Calculator:
 Exhibit = Table | Picture | Flow | Calculator
 
 
-def _figure(kind: str, content: str) -> str:
-    return f'<figure class="{kind} {NO_MATHS}">{content}</figure>'
+def _figure(kind: str, content: str, download: str = "") -> str:
+    """The site's script offers `download` as a file, or else the figure's own images."""
+    offer = f' data-download="{download}"' if download else ""
+    return f'<figure class="{kind} {NO_MATHS}"{offer}>{content}</figure>'
 
 
 def _caption(text: str) -> str:
@@ -148,13 +198,21 @@ def _marked(text: str) -> str:
     )
 
 
-@styled
 def _image(figure: Any, alt: str) -> str:
+    title = figure.get_suptitle().replace("\n", " ")
+    described = f"{title}. {alt}" if title else alt
+    return f'<img alt="{escape(described)}" src="{_drawing(figure)}">'
+
+
+@styled
+def _drawing(figure: Any) -> str:
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         # The browser draws the text, with fonts that have every script.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(buffer, format="svg", metadata={"Date": None})
-    title = figure.get_suptitle().replace("\n", " ")
-    described, encoded = f"{title}. {alt}" if title else alt, base64.b64encode(buffer.getvalue())
-    return f'<img alt="{escape(described)}" src="data:image/svg+xml;base64,{encoded.decode()}">'
+    return _address("image/svg+xml", buffer.getvalue())
+
+
+def _address(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

@@ -16,7 +16,7 @@ from survutil.pipeline import fingerprints
 from survutil.pipeline.results_file import ResultsFile, fault
 from survutil.pipeline.running.job import Job
 from survutil.report.cells import tags
-from survutil.report.channel import FORMAT, MEDIA_TYPE
+from survutil.report.channel import FORMAT, MANUSCRIPT_VARIABLE, MEDIA_TYPE, PIECE_TYPE
 
 Outputs = list[dict[str, Any]]
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
@@ -25,13 +25,15 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 class Outcome(TypedDict):
     """Plain JSON with no paths. `outputs` has one list for each code cell of the job.
 
-    `left_out` has the tags that the chapter left out as it ran.
+    `left_out` has the tags that the chapter left out as it ran. `pieces` has each code cell's
+    tables, figures and sentences as data, if the job is for a manuscript.
     """
 
     outputs: list[Outputs]
     results: ResultsFile
     files: dict[str, Any]
     left_out: list[str]
+    pieces: list[list[dict[str, Any]]]
 
 
 def execute(
@@ -50,6 +52,7 @@ def execute(
         "SURVUTIL_DATA": str(downloads),
         "SURVUTIL_CACHE": str(cache_folder()),
         "LOKY_MAX_CPU_COUNT": str(workers),
+        MANUSCRIPT_VARIABLE: "1" if job.manuscript else "",
     }
     cells = _executed_cells(job, variables, on_cell, stop)
     outputs = _without_paths([cell.outputs for cell in cells], job, downloads)
@@ -68,6 +71,7 @@ def execute(
     if problem := fault(results, files):
         raise BuildError(f"Chapter {job.chapter} recorded results of the wrong form: {problem}.")
     return Outcome(
+        pieces=[_of_type(each, PIECE_TYPE) for each in outputs],
         outputs=[_publishable(each) for each in outputs],
         results=results,
         files=files,
@@ -119,9 +123,12 @@ def _cell_failure(job: Job, error: Any) -> str:
     )
 
 
+def _of_type(outputs: Outputs, media_type: str) -> list[Any]:
+    return [each["data"][media_type] for each in outputs if media_type in each.get("data", {})]
+
+
 def _recorded(job: Job, outputs: list[Outputs]) -> dict[str, Any]:
-    bundles = [output.get("data", {}) for cell in outputs for output in cell]
-    found = [bundle[MEDIA_TYPE] for bundle in bundles if MEDIA_TYPE in bundle]
+    found = [each for cell in outputs for each in _of_type(cell, MEDIA_TYPE)]
     if len(found) != 1:
         raise BuildError(
             f"Chapter {job.chapter} must display its results once, in its last code cell, "
@@ -131,13 +138,13 @@ def _recorded(job: Job, outputs: list[Outputs]) -> dict[str, Any]:
 
 
 def _publishable(outputs: Outputs) -> Outputs:
-    """The outputs without warnings and the raw results, and with printed text in one piece."""
+    """The outputs without warnings and the raw data, and with printed text in one piece."""
     kept: Outputs = []
     for output in outputs:
         data = output.get("data", {})
-        if output.get("name") == "stderr" or (MEDIA_TYPE in data and "text/html" not in data):
+        raw = [data.pop(each) for each in (MEDIA_TYPE, PIECE_TYPE) if each in data]
+        if output.get("name") == "stderr" or (raw and "text/html" not in data):
             continue
-        data.pop(MEDIA_TYPE, None)
         if kept and output["output_type"] == kept[-1]["output_type"] == "stream":
             kept[-1]["text"] += output["text"]
         else:

@@ -34,6 +34,7 @@ class Job:
     settings: Settings
     script: str
     cells: list[NotebookNode]
+    manuscript: bool = False
 
     @property
     def chapter(self) -> str:

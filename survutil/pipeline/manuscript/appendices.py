@@ -1,0 +1,55 @@
+"""What the page adds to a chapter, as appendices: the checklist, the grades and the record."""
+
+import re
+from typing import Any
+
+from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
+
+from survutil.pipeline.manuscript import word
+from survutil.pipeline.manuscript.references import References
+from survutil.pipeline.manuscript.tables import add_table
+from survutil.pipeline.site.pages import Page
+from survutil.report.verdicts import verdict_tables
+
+_CITATION = re.compile(r"\{cite:\w\}`([^`]+)`")
+_LABEL_OR_ROLE = re.compile(r"^\([^()\s]+\)=$|\{\w+\}(?=`)", re.M)
+
+
+def add_appendices(document: Any, page: Page, references: References) -> None:
+    _add_checklist(document, page, references)
+    if grades := verdict_tables(vars(page.context), anchors={}):
+        word.add_paragraph(document, "Appendix: the paper's results beside ours", "Heading 1")
+        _add_html(document, grades)
+    word.add_paragraph(document, "Appendix: record of the run", "Heading 1")
+    changed = [[each["name"], each["typed"]] for each in page.context.declared if each["changed"]]
+    hashes = [[f"SHA-256 of {each['name']}", each["sha256"]] for each in page.context.data]
+    word.add_paragraph(document, "Parameters that are not listed had their defaults.")
+    add_table(document, [["Setting", "Value"], ["Chapter", page.chapter], *changed, *hashes])
+
+
+def _add_checklist(document: Any, page: Page, references: References) -> None:
+    heading = word.add_paragraph(document, "Appendix: reporting checklist", "Heading 1")
+    heading.paragraph_format.page_break_before = True
+    label = f"({page.chapter}-checklist)="
+    sources = [cell["source"] for cell in page.cells if cell["source"].startswith(label)]
+    for source in sources:
+        cited = _CITATION.sub(lambda found: references.cite(found[1].split(",")), source)
+        html = MarkdownIt().enable("table").render(_LABEL_OR_ROLE.sub("", cited))
+        _add_html(document, html)
+    form = "the other items of TRIPOD+AI" if sources else "CONSORT for a trial, or else STROBE"
+    word.add_gap(document.add_paragraph(), f"Complete the journal's checklist: {form}.")
+
+
+def _add_html(document: Any, html: str) -> None:
+    soup = BeautifulSoup(html, "html.parser")
+    for note in soup("small"):
+        note.insert_before("\n")
+    for block in soup(["h3", "p", "table"]):
+        if block.name == "table":
+            rows = [[cell.get_text().strip() for cell in row(["th", "td"])] for row in block("tr")]
+            add_table(document, [row + [""] * (len(rows[0]) - len(row)) for row in rows])
+            word.add_paragraph(document, "", "Table Text")
+        else:
+            text = " ".join(block.get_text().split())
+            word.add_paragraph(document, text, "Heading 2" if block.name == "h3" else "Normal")

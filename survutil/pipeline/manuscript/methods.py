@@ -1,0 +1,72 @@
+"""The Methods section, from the sentences that the run's values gave and from its record."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from survutil.pipeline.manuscript import word
+from survutil.pipeline.manuscript.outline import Piece
+from survutil.pipeline.manuscript.references import References
+from survutil.pipeline.results_file import ResultsFile
+from survutil.report.channel import Topic
+from survutil.report.wording import listed
+
+# Under each heading, the topics of each paragraph.
+HEADINGS: dict[str, list[list[Topic]]] = {
+    "Study design and patients": [["patients"]],
+    "Outcome and variables": [["outcome"], ["variables"]],
+    "Statistical analysis": [
+        ["description", "curves"],
+        ["regression", "subgroups", "checks", "thresholds"],
+        ["size", "models", "validation"],
+        ["missing"],
+        ["performance", "further"],
+        ["reporting"],
+    ],
+}
+LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "scikit-survival", "lifelines")
+
+
+def add_methods(
+    document: Any, said: Sequence[Piece], results: ResultsFile, references: References
+) -> None:
+    sentences = {each["text"]: each for each in [*said, *_from_the_record(said, results)]}.values()
+    word.add_paragraph(document, "Methods", "Heading 1")
+    for heading, paragraphs in HEADINGS.items():
+        found = [
+            [each for topic in topics for each in sentences if each["topic"] == topic]
+            for topics in paragraphs
+        ]
+        if any(found):
+            word.add_paragraph(document, heading, "Heading 2")
+        for own in filter(None, found):
+            _add_sentences(document.add_paragraph(), own, references)
+
+
+def _add_sentences(paragraph: Any, sentences: Sequence[Piece], references: References) -> None:
+    for each in sentences:
+        if paragraph.runs:
+            paragraph.add_run(" ")
+        if each.get("gap"):
+            word.add_gap(paragraph, each["text"])
+        elif each.get("cites"):
+            cited = f"{each['text'].removesuffix('.')}\xa0{references.cite(each['cites'])}."
+            paragraph.add_run(word.legal(cited))
+        else:
+            paragraph.add_run(word.legal(each["text"]))
+
+
+def _from_the_record(said: Sequence[Piece], results: ResultsFile) -> Iterator[Piece]:
+    design = "Give the design, setting and dates, who was eligible, and how they were recruited."
+    yield {"topic": "patients", "text": design, "gap": True}
+    if results["claims"] or not said:
+        own = "Add the steps that this chapter codes for itself. Its page describes them."
+        yield {"topic": "reporting", "text": own, "gap": True}
+    if said:
+        intervals = "Intervals are 95% confidence intervals, and p-values are two-sided."
+        yield {"topic": "reporting", "text": intervals}
+    python, versions = results["environment"]["python"], results["environment"]["packages"]
+    libraries = listed(f"{name} {versions[name]}" for name in LIBRARIES)
+    text = f"The analysis used survutil {versions['survutil']} in Python {python}, with {libraries}."
+    if "seed" in results["parameters"]:
+        text += f" The random seed was {results['parameters']['seed']}."
+    yield {"topic": "reporting", "text": text}

@@ -1,0 +1,93 @@
+"""Methods for the cohort, and for what was observed in it without a model."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from survutil.data.cohort import Cohort
+from survutil.evaluation.balance import UNEVEN, Balance
+from survutil.evaluation.group_outcomes import Medians, RestrictedMeans
+from survutil.report.methods.forms import BY_KEY, Method, gap, method, methods
+from survutil.report.wording import duration, listed
+
+BY_KEY["follow_up"] = method(
+    "curves", "Median follow-up was estimated by the reverse Kaplan-Meier method."
+)
+BY_KEY["log_rank"] = method("curves", "Hazards were compared between groups by the log-rank test.")
+BY_KEY["gray"] = method("curves", "Cumulative incidence was compared by Gray's test.", "gray1988")
+
+
+class Curves(NamedTuple):
+    """That a cohort's outcome was drawn over time."""
+
+    cohort: Cohort
+
+
+@methods.register
+def _cohort(cohort: Cohort) -> Iterator[Method]:
+    if cohort.source.kind == "simulated":
+        yield method("patients", "The data were simulated, and describe no real patient.")
+    if cohort.source.kind != "user":
+        yield method("patients", f"The source of the data was: {cohort.source.name}.")
+    yield from _outcome(cohort)
+    if cohort.predictors:
+        names = listed(map(cohort.label, cohort.predictors))
+        yield method("variables", f"The variables analysed were {names}.")
+        yield gap("variables", "Say how and when each was measured, and why it was chosen.")
+    for note in cohort.notes:
+        yield method("variables", note)
+    if cohort.min_cell > 1:
+        yield method(
+            "reporting",
+            f"To protect patients' privacy, counts under {cohort.min_cell} are not shown, nor are "
+            "those that would reveal them.",
+        )
+
+
+def _outcome(cohort: Cohort) -> Iterator[Method]:
+    if not cohort.y["time"].any():
+        yield method("outcome", f"The outcome, {cohort.event_name}, was either present or absent.")
+        return
+    unit = "" if cohort.time_unit == "time units" else f", in {cohort.time_unit}"
+    yield method("outcome", f"The outcome was the time to {cohort.event_name}{unit}.")
+    yield gap("outcome", "Define the event, say how it was ascertained, and when time starts.")
+    censored = "Patients without it"
+    if cohort.y["competing"].any():
+        yield method("outcome", "An event that ruled it out was treated as a competing event.")
+        yield gap("outcome", "Name the competing event.")
+        censored = "Patients with neither"
+    yield method("outcome", f"{censored} were censored at the end of their follow-up.")
+    if cohort.entry is not None:
+        yield method("outcome", "Each record was at risk only from its time of entry.")
+
+
+@methods.register
+def _curves(curves: Curves) -> Iterator[Method]:
+    if curves.cohort.y["competing"].any():
+        estimate = "Cumulative incidence was estimated by the Aalen-Johansen method"
+    else:
+        estimate = "Survival was estimated by the Kaplan-Meier method"
+    yield method("curves", f"{estimate}, with confidence limits on the log-log scale.")
+
+
+@methods.register
+def _balance(balance: Balance) -> Iterator[Method]:
+    yield method(
+        "description",
+        f"Groups were defined by {balance.cohort.label(balance.group)}. Their characteristics were "
+        f"compared by standardised differences, of which one over {UNEVEN} was taken as imbalance.",
+        "austin2009",
+    )
+
+
+@methods.register
+def _medians(table: Medians) -> Iterator[Method]:
+    yield from _curves(Curves(table.cohort))
+    yield method("curves", "The median is the time at which a curve crosses 50%.")
+
+
+@methods.register
+def _restricted_means(table: RestrictedMeans) -> Iterator[Method]:
+    name = "time lost to the event" if table.lost else "survival time"
+    horizon = duration(table.horizon, table.cohort.time_unit)
+    text = f"The restricted mean {name} is the area under the curve up to {horizon}."
+    yield method("curves", text, "royston2013")

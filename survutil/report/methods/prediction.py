@@ -1,0 +1,198 @@
+"""Methods for prediction models: what was fitted, and how it was judged."""
+
+from collections.abc import Iterator
+
+from survutil.evaluation.bootstrap import Optimism, Stability
+from survutil.evaluation.comparison import Evaluation
+from survutil.evaluation.explain import Attribution
+from survutil.evaluation.performance import Calibration, Discrimination, NetBenefit, Subgroups
+from survutil.evaluation.risk_groups import RiskGroups
+from survutil.evaluation.sample_size import SampleSize
+from survutil.models.boosting import Boosting
+from survutil.models.cox import Cox
+from survutil.models.deepsurv import DeepSurv
+from survutil.models.forest import Forest
+from survutil.models.linear import Lasso
+from survutil.report.methods.forms import Method, gap, method, methods
+from survutil.report.style import model_name
+from survutil.report.wording import by_horizons, count, counted, listed, percent
+
+
+@methods.register
+def _sample_size(size: SampleSize) -> Iterator[Method]:
+    yield method(
+        "size",
+        f"The sample size was judged by Riley's criteria, for {counted(size.parameters, 'coefficient')} "
+        f"and a Cox-Snell R² of {size.r_squared:.2g}.",
+        "riley2019",
+    )
+
+
+@methods.register
+def _evaluation(scores: Evaluation) -> Iterator[Method]:
+    fitted = {name: each for name, each in scores.estimators.items() if name in scores.models}
+    if len(fitted) > 1:
+        yield method("models", f"The models compared were {listed(map(model_name, fitted))}.")
+    for model in fitted.values():
+        yield from methods(model)
+    if fitted and scores.cohort.X.isna().any(axis=None):
+        yield from _gaps(scores)
+    if len(scores.folds) > 1:
+        yield from _cross_validation(scores)
+    else:
+        yield method(
+            "validation",
+            "The fitted models were applied unchanged to held-out patients, with confidence "
+            f"intervals from {scores.draws} bootstrap samples of those patients.",
+        )
+        if scores.development and scores.development.source != scores.cohort.source:
+            yield gap("validation", "Describe the validation cohort, and how its setting differs.")
+    if scores.horizons[-1] is not None:
+        yield from _censoring(scores)
+
+
+def _cross_validation(scores: Evaluation) -> Iterator[Method]:
+    repeats = len({fold.repeat for fold in scores.folds})
+    again = f", repeated {repeats} times" if repeats > 1 else ""
+    yield method(
+        "validation",
+        f"Performance was estimated by {len(scores.folds) // repeats}-fold cross-validation{again}, "
+        "with the whole of each model refitted in every fold.",
+    )
+    text = "Confidence intervals allow for the overlap between training sets."
+    yield method("validation", text, "nadeau2003")
+
+
+def _gaps(scores: Evaluation) -> Iterator[Method]:
+    yield method(
+        "missing",
+        "When a patient's risk was predicted, any missing value was filled in without the outcome, "
+        "by a rule learnt from the training set.",
+    )
+    for model in scores.estimators.values():
+        if isinstance(model, Cox) and (model.imputations or 0) > 1:
+            text = f"Within each fold, the Cox model used {model.imputations} imputations."
+            yield method("missing", text)
+
+
+def _censoring(scores: Evaluation) -> Iterator[Method]:
+    by = by_horizons(scores.horizons, scores.cohort.time_unit)
+    yield method(
+        "performance",
+        f"Risks were predicted{by}, and measures at a fixed time were weighted by the inverse "
+        "probability of censoring.",
+    )
+    causes = {name: None for each in scores.horizons for name in scores.follow_up(each).depends_on}
+    if causes:
+        names = listed(map(scores.cohort.label, causes))
+        text = f"Follow-up depended on {names}, so it was estimated within groups followed alike."
+        yield method("performance", text)
+
+
+@methods.register
+def _cox(model: Cox) -> Iterator[Method]:
+    if model.encoder is not None and model.encoder.splines is True:
+        text = "The Cox model with splines had a restricted cubic spline for each continuous predictor."
+        yield method("models", text)
+
+
+@methods.register
+def _lasso(model: Lasso) -> Iterator[Method]:
+    text = f"The LASSO chose among {model.penalties} penalties by an inner {model.folds}-fold"
+    yield method("models", f"{text} cross-validation.")
+
+
+@methods.register
+def _forest(model: Forest) -> Iterator[Method]:
+    trees = f"The random survival forest had {count(model.n_estimators)} trees"
+    if model.grid:
+        yield method("models", f"{trees} unless tuned, and was tuned within each training set.")
+    else:
+        yield method("models", f"{trees}, with leaves of at least {model.min_samples_leaf} patients.")
+
+
+@methods.register
+def _boosting(model: Boosting) -> Iterator[Method]:
+    most, stop = ("up to ", ", and stopped early") if model.patience else ("", "")
+    depth = f" of depth {model.max_depth}" if model.max_depth else ""
+    yield method(
+        "models",
+        f"Gradient boosting fitted {most}{count(model.n_estimators)} trees{depth} to the Cox "
+        f"likelihood, at a learning rate of {model.learning_rate:.3g}{stop}.",
+    )
+
+
+@methods.register
+def _deepsurv(model: DeepSurv) -> Iterator[Method]:
+    yield method(
+        "models",
+        f"DeepSurv had {counted(model.members, 'network')} with "
+        f"{counted(model.depth, 'hidden layer')} of {model.width} units.",
+        "katzman2018",
+    )
+
+
+@methods.register
+def _discrimination(table: Discrimination) -> Iterator[Method]:
+    yield from _evaluation(table.scores)
+    if table.scores.metric == "auc":
+        text = "Discrimination was measured by the area under the ROC curve and average precision."
+        yield method("performance", text)
+    else:
+        yield method(
+            "performance",
+            "Discrimination was measured by Harrell's C, Uno's C and the time-dependent area under "
+            "the ROC curve (AUC).",
+            *("harrell1996", "uno2011", "blanche2013"),
+        )
+    if len(table) > 1:
+        yield method("performance", "Models were compared by paired differences.")
+
+
+@methods.register
+def _calibration(table: Calibration) -> Iterator[Method]:
+    yield from _evaluation(table.scores)
+    text = "Overall accuracy was measured by the Brier score, against a model with no predictors."
+    yield method("performance", text, "graf1999")
+    yield method(
+        "performance",
+        "Calibration was assessed by the calibration slope, the ratio of observed to expected "
+        "events, and calibration plots.",
+    )
+
+
+@methods.register
+def _net_benefit(table: NetBenefit) -> Iterator[Method]:
+    text = "Clinical usefulness was assessed by net benefit, in decision curves."
+    yield method("performance", text, "vickers2006")
+    yield gap("performance", "Say which thresholds of risk are clinically sensible, and why.")
+
+
+@methods.register
+def _risk_groups(_: RiskGroups) -> Iterator[Method]:
+    yield method("further", "Risk groups were thirds of the risks predicted for held-out patients.")
+
+
+@methods.register
+def _subgroups(_: Subgroups) -> Iterator[Method]:
+    yield method("further", "Performance was also estimated within subgroups.")
+
+
+@methods.register
+def _attribution(_: Attribution) -> Iterator[Method]:
+    yield method("further", "Each predictor's contribution was measured by Shapley values.")
+
+
+@methods.register
+def _optimism(_: Optimism) -> Iterator[Method]:
+    text = "The apparent C was corrected for optimism by the bootstrap."
+    yield method("validation", text, "harrell1996")
+
+
+@methods.register
+def _stability(found: Stability) -> Iterator[Method]:
+    yield method(
+        "further",
+        "The stability of each patient's predicted risk was assessed by refitting the model to "
+        f"{len(found.refits)} bootstrap samples.",
+    )

@@ -1,0 +1,114 @@
+"""A figure's panels as one file for a journal, at the width of a column or of a page."""
+
+import io
+import math
+import warnings
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from string import ascii_uppercase
+from typing import Any, NamedTuple
+
+import matplotlib
+from matplotlib.artist import Artist, getp
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from PIL import Image
+from pypdf import PdfReader, PdfWriter
+
+from survutil.report import fonts
+from survutil.report.style import styled
+
+# In inches: 89 and 180 millimetres. A panel may be squeezed by SLACK to fit.
+COLUMN, PAGE, SLACK = 3.5, 7.09, 1.03
+MOST_TALLER, MOST_LETTERED = 1.25, 8
+DPI, POINTS = 300, 72
+
+
+class Place(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+
+@styled
+def printed(panels: Sequence[Any]) -> dict[str, Any]:
+    """The `pdf` and `png` in base64, their size in `inches`, and the characters left `undrawn`."""
+    size, places = _arranged(panels)
+    texts = [text for panel in panels for text in panel.findobj(Text)]
+    families, undrawn = fonts.fallbacks("".join(text.get_text() for text in texts))
+    # Publishers prefer TrueType, but many Chinese fonts can be embedded only as outlines.
+    matplotlib.rcParams["pdf.fonttype"] = 3 if families else 42
+    with ExitStack() as changes, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        for text in texts if families else []:
+            changes.enter_context(_set(text, "fontfamily", [fonts.OWN, *families]))
+        for panel, place in zip(panels, places, strict=True):
+            changes.enter_context(_set(panel, "size_inches", (place.width, place.height)))
+        for title, letter in zip(_titles(panels), ascii_uppercase, strict=False):
+            changes.enter_context(_set(title, "text", f"{letter}  {title.get_text()}"))
+        files = {"pdf": _pdf(panels, places, size), "png": _png(panels, places, size)}
+    encoded = {kind: b64encode(content).decode() for kind, content in files.items()}
+    return {**encoded, "inches": size, "undrawn": undrawn}
+
+
+def _arranged(panels: Sequence[Figure]) -> tuple[tuple[float, float], list[Place]]:
+    """Even rows that fill the width. Panels are resized and not scaled, so type keeps its size."""
+    widest = max(panel.get_figwidth() for panel in panels)
+    rows = math.ceil(len(panels) / max(PAGE * SLACK // widest, 1))
+    across = math.ceil(len(panels) / rows)
+    width = COLUMN if across * widest <= COLUMN * SLACK else PAGE
+    each, top, places = width / across, 0.0, []
+    for start in range(0, len(panels), across):
+        row = panels[start : start + across]
+        height = max(panel.get_figheight() for panel in row) * min(each / widest, MOST_TALLER)
+        places += [Place(at * each, top, each, height) for at in range(len(row))]
+        top += height
+    return (width, top), places
+
+
+def _titles(panels: Sequence[Figure]) -> list[Text]:
+    """The titles that get a letter: those of a few panels that each have a place for one."""
+    found = [
+        text for panel in panels for text in panel.texts[:1] if text.get_text() == panel.get_suptitle()
+    ]
+    return found if 1 < len(found) == len(panels) <= MOST_LETTERED else []
+
+
+@contextmanager
+def _set(artist: Artist, name: str, value: Any) -> Iterator[None]:
+    before = getp(artist, name)
+    artist.set(**{name: value})
+    try:
+        yield
+    finally:
+        artist.set(**{name: before})
+
+
+def _saved(panel: Figure, kind: str) -> io.BytesIO:
+    file = io.BytesIO()
+    panel.savefig(file, format=kind, dpi=DPI)
+    return file
+
+
+def _pdf(panels: Sequence[Figure], places: Sequence[Place], size: tuple[float, float]) -> bytes:
+    writer, file = PdfWriter(), io.BytesIO()
+    page = writer.add_blank_page(size[0] * POINTS, size[1] * POINTS)
+    for panel, place in zip(panels, places, strict=True):
+        bottom = size[1] - place.top - place.height
+        drawn = PdfReader(_saved(panel, "pdf")).pages[0]
+        page.merge_translated_page(drawn, place.left * POINTS, bottom * POINTS)
+    page.compress_content_streams()
+    writer.write(file)
+    return file.getvalue()
+
+
+def _png(panels: Sequence[Figure], places: Sequence[Place], size: tuple[float, float]) -> bytes:
+    sheet = Image.new("RGB", (round(size[0] * DPI), round(size[1] * DPI)), "white")
+    for panel, place in zip(panels, places, strict=True):
+        corner = round(place.left * DPI), round(place.top * DPI)
+        sheet.paste(Image.open(_saved(panel, "png")), corner)
+    file = io.BytesIO()
+    sheet.save(file, "png", dpi=(DPI, DPI))
+    return file.getvalue()
