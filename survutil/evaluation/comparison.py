@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -72,6 +72,7 @@ class Evaluation:
         self.draws = 200 if len(y) <= 10_000 else 50
         self.models = [name for name in folds[0].predictions if name != NULL]
         self.failed: dict[str, str] = {}
+        self.estimators: Mapping[str, Any] = {}
         self.development = development
         self._withheld = np.zeros((len(y), len(horizons)), bool) if withheld is None else withheld
         self._follow_up: dict[int, FollowUp] = {}

@@ -90,7 +90,7 @@ class DecidingValue(NamedTuple):
 
 
 class HazardRatios(EstimateTable):
-    _metadata = ["fit", "fitting", "contrasts", "cohort", "deciding", "complete"]  # noqa: RUF012
+    _metadata = ["fit", "fitting", "contrasts", "cohort", "deciding", "complete", "model"]  # noqa: RUF012
 
 
 def hazard_ratios(
@@ -176,7 +176,7 @@ def _table(
     rows = {key: _row(model, fit, contrast) for key, contrast in contrasts.items()}
     fitting = _fitting(model) if ours else Fitting()
     found = {"fit": fit, "fitting": fitting, "contrasts": contrasts, "cohort": cohort}
-    return HazardRatios.of(rows, "term", **found, deciding=[], complete=None)
+    return HazardRatios.of(rows, "term", **found, deciding=[], complete=None, model=model)
 
 
 def _row(model: Any, fit: CoxStatistics, contrast: Contrast) -> dict[str, Any]:

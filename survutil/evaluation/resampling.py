@@ -132,7 +132,7 @@ def cross_validate(
     made, failed = _without_failures(tried)
     withheld = past_follow_up(models.values(), cohort, X, times)
     evaluation = evaluate_splits(cohort, splits, made, times, fixed, withheld)
-    evaluation.failed = failed
+    evaluation.failed, evaluation.estimators = failed, models
     return evaluation
 
 

@@ -12,6 +12,8 @@ from matplotlib.ticker import MaxNLocator
 from survutil.data.cohort import Cohort
 from survutil.evaluation.incidence import Curve, at_risk, cumulative_incidence, followed_at
 from survutil.report import privacy
+from survutil.report.methods import describe
+from survutil.report.methods.patients import Curves
 from survutil.report.style import (
     BLUE,
     GREY,
@@ -86,6 +88,7 @@ def survival_curves(
     >>> su.show(*su.survival_curves(rossi, su.levels(rossi, "fin")), caption="By financial aid.")
     [Figure] By financial aid.
     """
+    describe(Curves(cohort))
     if groups is None:
         groups = pd.Categorical.from_codes(np.zeros(cohort.n, int), ["All"])
     cohort, groups = cohort.select([]), pd.Categorical(cohort.row_for_row(groups))

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from survutil.evaluation.tables import EstimateTable
 from survutil.report.exhibits import Calculator, Exhibit, Picture, Prose, Table
+from survutil.report.methods import describe
 from survutil.report.model_file import calculator_html
 from survutil.report.style import styled
 from survutil.report.views import exhibits, sentences
@@ -54,6 +55,7 @@ def show(
         if isinstance(thing, pd.DataFrame) and not isinstance(thing, EstimateTable):
             present(Table(thing, caption, digits), simulated=simulated)
         else:
+            describe(thing)
             present(*exhibits(thing, caption), simulated=simulated)
 
 

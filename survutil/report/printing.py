@@ -71,7 +71,10 @@ def _arranged(panels: Sequence[Figure]) -> tuple[tuple[float, float], list[Place
 def _titles(panels: Sequence[Figure]) -> list[Text]:
     """The titles that get a letter: those of a few panels that each have a place for one."""
     found = [
-        text for panel in panels for text in panel.texts[:1] if text.get_text() == panel.get_suptitle()
+        text
+        for panel in panels
+        for text in panel.texts[:1]
+        if text.get_text() == panel.get_suptitle()
     ]
     return found if 1 < len(found) == len(panels) <= MOST_LETTERED else []
 

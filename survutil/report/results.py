@@ -20,6 +20,7 @@ from survutil.report.claims import Claim, Measured, false_alarms, grade
 from survutil.report.conclusions import Conclusion, judged
 from survutil.report.display import PAGE
 from survutil.report.entries import entries, plain
+from survutil.report.methods import describe
 from survutil.report.verdicts import NOTEBOOK_STYLE, verdict_tables
 
 DATA_WORDS = {"paper": "the paper's data", "stand-in": "real data"}
@@ -67,6 +68,7 @@ class Results:
         """Record a value. Mappings, Series and named tuples spread out under `key`; an
         `Estimate` becomes `key`, `key.low` and `key.high`."""
         self.values |= entries(key, value)
+        describe(value, key)
 
     def leave_out(self, tag: str) -> None:
         """Skip the code cells with this tag from now on, and keep all its cells off the page."""
@@ -81,6 +83,7 @@ class Results:
         if not name:
             self.leave_out(tag_left_out(own_data=cohort.source.kind == "user"))
             PAGE.simulated = cohort.source.kind == "simulated"
+            describe(cohort)
         source = asdict(cohort.source) | {"rows": privacy.source_rows(cohort)}
         if source not in self.data:
             self.data.append(source)

@@ -62,11 +62,13 @@ def _from_the_record(said: Sequence[Piece], results: ResultsFile) -> Iterator[Pi
         own = "Add the steps that this chapter codes for itself. Its page describes them."
         yield {"topic": "reporting", "text": own, "gap": True}
     if said:
-        intervals = "Intervals are 95% confidence intervals, and p-values are two-sided."
+        intervals = "Estimates are given with 95% confidence intervals, and p-values are two-sided."
         yield {"topic": "reporting", "text": intervals}
     python, versions = results["environment"]["python"], results["environment"]["packages"]
     libraries = listed(f"{name} {versions[name]}" for name in LIBRARIES)
-    text = f"The analysis used survutil {versions['survutil']} in Python {python}, with {libraries}."
+    text = (
+        f"The analysis used survutil {versions['survutil']} in Python {python}, with {libraries}."
+    )
     if "seed" in results["parameters"]:
         text += f" The random seed was {results['parameters']['seed']}."
     yield {"topic": "reporting", "text": text}

@@ -89,7 +89,9 @@ def add_figure(document: Any, png: str, inches: tuple[float, float], alt: str) -
     picture._inline.docPr.set("descr", legal(alt))
 
 
-def _set_style(styles: Any, name: str, size: float, before: float, after: float, lines: float) -> None:
+def _set_style(
+    styles: Any, name: str, size: float, before: float, after: float, lines: float
+) -> None:
     if name not in styles:
         styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = styles["Normal"]
     style = styles[name]

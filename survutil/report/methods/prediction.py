@@ -108,7 +108,9 @@ def _forest(model: Forest) -> Iterator[Method]:
     if model.grid:
         yield method("models", f"{trees} unless tuned, and was tuned within each training set.")
     else:
-        yield method("models", f"{trees}, with leaves of at least {model.min_samples_leaf} patients.")
+        yield method(
+            "models", f"{trees}, with leaves of at least {model.min_samples_leaf} patients."
+        )
 
 
 @methods.register

@@ -116,7 +116,9 @@ def _proportional_hazards(check: ProportionalHazards) -> Iterator[Method]:
 @methods.register
 def _linearity(check: Linearity) -> Iterator[Method]:
     if check.by_predictor:
-        text = "Linearity was checked by testing each linear term against a restricted cubic spline."
+        text = (
+            "Linearity was checked by testing each linear term against a restricted cubic spline."
+        )
         yield method("checks", text)
         yield _level(check.level)
 
