@@ -165,7 +165,7 @@ if competing:
     su.say(
         f"Some patients had a competing event first. The risk{when} is {percent(observed[last].value, 1)} by cumulative incidence.",
         f"Treating them as censored, 1 − Kaplan-Meier would give {percent(kaplan_meier[last].value, 1)}.",
-        "Every absolute risk on this page is a cumulative incidence.",
+        "Every absolute risk here is a cumulative incidence.",
     )
 elif np.isfinite(median_time):
     su.say(
@@ -384,7 +384,7 @@ su.say(su.in_words(stability))
 # It takes a second file as `validation`, or a column to split this one by as `validate_by`.
 
 # %% tags=["no-validation"]
-su.say("This run has neither.")
+su.say("The models were not validated in a separate cohort.")
 
 # %% tags=["validation"]
 if (too_low := without_logarithm(logs, external.X)).any():

@@ -1,6 +1,6 @@
 """One evaluation for every model: held-out predictions in, estimates with intervals out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple

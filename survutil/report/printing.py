@@ -21,7 +21,7 @@ from survutil.report.style import styled
 
 # In inches: 89 and 180 millimetres. A panel may be squeezed by SLACK to fit.
 COLUMN, PAGE, SLACK = 3.5, 7.09, 1.03
-MOST_TALLER, MOST_LETTERED = 1.25, 8
+GUTTER, MOST_TALLER, MOST_LETTERED = 0.12, 1.25, 12
 DPI, POINTS = 300, 72
 
 
@@ -59,13 +59,14 @@ def _arranged(panels: Sequence[Figure]) -> tuple[tuple[float, float], list[Place
     rows = math.ceil(len(panels) / max(PAGE * SLACK // widest, 1))
     across = math.ceil(len(panels) / rows)
     width = COLUMN if across * widest <= COLUMN * SLACK else PAGE
-    each, top, places = width / across, 0.0, []
+    each, top, places = (width + GUTTER) / across - GUTTER, 0.0, []
+    taller = min(max(each / widest, 1), MOST_TALLER) if widest < COLUMN else 1
     for start in range(0, len(panels), across):
         row = panels[start : start + across]
-        height = max(panel.get_figheight() for panel in row) * min(each / widest, MOST_TALLER)
-        places += [Place(at * each, top, each, height) for at in range(len(row))]
-        top += height
-    return (width, top), places
+        height = max(panel.get_figheight() for panel in row) * taller
+        places += [Place(at * (each + GUTTER), top, each, height) for at in range(len(row))]
+        top += height + GUTTER
+    return (width, top - GUTTER), places
 
 
 def _titles(panels: Sequence[Figure]) -> list[Text]:

@@ -7,6 +7,7 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from survutil.pipeline.manuscript import word
+from survutil.pipeline.manuscript.outline import Outline
 from survutil.pipeline.manuscript.references import References
 from survutil.pipeline.manuscript.tables import add_table
 from survutil.pipeline.site.pages import Page
@@ -16,19 +17,21 @@ _CITATION = re.compile(r"\{cite:\w\}`([^`]+)`")
 _LABEL_OR_ROLE = re.compile(r"^\([^()\s]+\)=$|\{\w+\}(?=`)", re.M)
 
 
-def add_appendices(document: Any, page: Page, references: References) -> None:
-    _add_checklist(document, page, references)
+def add_appendices(document: Any, page: Page, outline: Outline, references: References) -> None:
+    _add_checklist(document, page, outline, references)
     if grades := verdict_tables(vars(page.context), anchors={}):
         word.add_paragraph(document, "Appendix: the paper's results beside ours", "Heading 1")
-        _add_html(document, grades)
+        _add_html(document, BeautifulSoup(grades, "html.parser"))
     word.add_paragraph(document, "Appendix: record of the run", "Heading 1")
     changed = [[each["name"], each["typed"]] for each in page.context.declared if each["changed"]]
-    hashes = [[f"SHA-256 of {each['name']}", each["sha256"]] for each in page.context.data]
+    hashes = [
+        [f"SHA-256 of {each['name']}", f"{each['sha256'][:16]}…"] for each in page.context.data
+    ]
     word.add_paragraph(document, "Parameters that are not listed had their defaults.")
     add_table(document, [["Setting", "Value"], ["Chapter", page.chapter], *changed, *hashes])
 
 
-def _add_checklist(document: Any, page: Page, references: References) -> None:
+def _add_checklist(document: Any, page: Page, outline: Outline, references: References) -> None:
     heading = word.add_paragraph(document, "Appendix: reporting checklist", "Heading 1")
     heading.paragraph_format.page_break_before = True
     label = f"({page.chapter}-checklist)="
@@ -36,13 +39,23 @@ def _add_checklist(document: Any, page: Page, references: References) -> None:
     for source in sources:
         cited = _CITATION.sub(lambda found: references.cite(found[1].split(",")), source)
         html = MarkdownIt().enable("table").render(_LABEL_OR_ROLE.sub("", cited))
-        _add_html(document, html)
+        _add_html(document, _with_sections(BeautifulSoup(html, "html.parser"), outline))
     form = "the other items of TRIPOD+AI" if sources else "CONSORT for a trial, or else STROBE"
     word.add_gap(document.add_paragraph(), f"Complete the journal's checklist: {form}.")
 
 
-def _add_html(document: Any, html: str) -> None:
-    soup = BeautifulSoup(html, "html.parser")
+def _with_sections(soup: BeautifulSoup, outline: Outline) -> BeautifulSoup:
+    """In place of a row's links, a column names the section of the Results that they lead to."""
+    titles = {f"#{label}": each.title for each in outline.sections for label in each.labels}
+    for row in soup("tr"):
+        linked = [titles[str(link["href"])] for link in row("a") if link["href"] in titles]
+        cell = soup.new_tag("td")
+        cell.string = "Section" if row.th else "; ".join(dict.fromkeys(linked)) or "–"
+        row.append(cell)
+    return soup
+
+
+def _add_html(document: Any, soup: BeautifulSoup) -> None:
     for note in soup("small"):
         note.insert_before("\n")
     for block in soup(["h3", "p", "table"]):

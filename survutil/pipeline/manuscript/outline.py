@@ -1,4 +1,4 @@
-"""What a run showed, under the page's headings and with the page's numbers."""
+"""What a run showed, in the page's sections and with the page's numbers."""
 
 import re
 from collections import Counter
@@ -11,8 +11,30 @@ from survutil.report.cells import tags
 
 Piece = dict[str, Any]
 _FENCE_OR_HEADING = re.compile(
-    r"^(?P<fence>[`:~]{3,}).*?^(?P=fence) *$|^(?P<marks>#{2,6}) +(?P<title>[^\n]+)", re.M | re.S
+    r"^(?P<fence>[`:~]{3,}).*?^(?P=fence) *$"
+    r"|(?P<labels>(?:^\([^()\s]+\)=\s*\n)*)^(?P<marks>#{2,6}) +(?P<title>[^\n]+)",
+    re.M | re.S,
 )
+# A journal's heading for the section with the label `<chapter>-<key>`. Others keep the page's.
+HEADINGS = {
+    "data": "Patients",
+    "curves": "Outcomes",
+    "mean": "Restricted mean",
+    "cox": "Cox regression",
+    "gaps": "Missing values",
+    "splines": "Non-linear associations",
+    "competing": "Competing events",
+    "size": "Sample size",
+    "checks": "Model assumptions",
+    "discrimination": "Model performance",
+    "calibration": "Calibration",
+    "benefit": "Net benefit",
+    "subgroups": "Subgroups",
+    "shap": "Contributions of the predictors",
+    "stability": "Stability of the predictions",
+    "validation": "Validation",
+    "model": "Final model",
+}
 
 
 @dataclass
@@ -21,6 +43,7 @@ class Section:
 
     title: str
     level: int
+    labels: list[str] = field(default_factory=list)
     pieces: list[Piece] = field(default_factory=list)
 
 
@@ -49,7 +72,7 @@ def make_outline(job: Job, outcome: Outcome) -> Outline:
             outline.summary += shown
         elif cell.cell_type == "markdown":
             headings = [each for each in _FENCE_OR_HEADING.finditer(cell.source) if each["marks"]]
-            outline.sections += [Section(each["title"], len(each["marks"])) for each in headings]
+            outline.sections += [_section(each, job.chapter) for each in headings]
         else:
             outline.sections[-1].pieces += shown
     outline.sections = _without_empty(outline.sections)
@@ -62,6 +85,12 @@ def make_outline(job: Job, outcome: Outcome) -> Outline:
 
 def name_of(exhibit: Piece) -> str:
     return f"{exhibit['kind']} {exhibit['number']}"
+
+
+def _section(heading: re.Match[str], chapter: str) -> Section:
+    labels = re.findall(r"\((.+)\)=", heading["labels"])
+    key = labels[-1].removeprefix(f"{chapter}-") if labels else ""
+    return Section(HEADINGS.get(key, heading["title"]), len(heading["marks"]), labels)
 
 
 def _without_empty(sections: list[Section]) -> list[Section]:

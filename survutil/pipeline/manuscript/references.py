@@ -18,6 +18,8 @@ class References:
     def cite(self, keys: Iterable[str]) -> str:
         """Such as "[1,2]". Works are numbered as they are first cited."""
         numbers = [self._numbers.setdefault(key, len(self._numbers) + 1) for key in keys]
+        if len(numbers) > 2 and max(numbers) - min(numbers) == len(numbers) - 1:
+            return f"[{min(numbers)}–{max(numbers)}]"
         return f"[{','.join(map(str, sorted(numbers)))}]"
 
     def cited(self) -> Iterator[tuple[str, str | None]]:

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 from unicodedata import east_asian_width
 
-from docx.enum.table import WD_CELL_VERTICAL_ALIGNMENT
+from docx.enum.table import WD_CELL_VERTICAL_ALIGNMENT, WD_TABLE_ALIGNMENT
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.shared import Pt
 
@@ -31,7 +31,7 @@ def add_table(document: Any, texts: Sequence[Sequence[str]]) -> None:
     columns = _columns(rows)
     centred = [at > 0 and _longest(each[1:]) <= LONGEST_NUMBER for at, each in enumerate(columns)]
     table = document.add_table(0, len(columns))
-    table.autofit = False
+    table.autofit, table.alignment = False, WD_TABLE_ALIGNMENT.CENTER
     for column, width in zip(table.columns, _widths(columns), strict=True):
         column.width = Pt(width)
     for at, row in enumerate(rows):
@@ -102,10 +102,12 @@ def _widths(columns: Sequence[Sequence[str]]) -> list[float]:
     if spare < 0:
         return [width * TEXT_WIDTH.pt / sum(least) for width in least]
     wishes = [
-        max(MARGINS + INDENT + LETTER * _longest(column) - width, 1)
+        max(MARGINS + INDENT + LETTER * _longest(column) - width, 0)
         for column, width in zip(columns, least, strict=True)
     ]
-    return [width + spare * wish / sum(wishes) for width, wish in zip(least, wishes, strict=True)]
+    granted = min(spare / max(sum(wishes), 1), 1)
+    even = (spare - granted * sum(wishes)) / len(columns)
+    return [width + granted * wish + even for width, wish in zip(least, wishes, strict=True)]
 
 
 def _rule(row: Any, *edges: str) -> None:

@@ -27,13 +27,15 @@ STYLES = {
     "Figure": (11, 10, 0, 1),
     "Table Text": (9, 1.5, 1.5, 1),
     "Table Note": (8.5, 4, 14, 1),
+    "Footer": (10, 0, 0, 1),
     "Bibliography": (10, 0, 4, 1.15),
 }
+UNNUMBERED = ("Caption", "Figure", "Table Text", "Table Note", "Footer")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def new_document(title: str) -> Any:
-    """A4, with numbered pages."""
+    """A4, with numbered pages and lines."""
     document = docx.Document()
     about = document.core_properties
     about.title, about.author, about.comments = legal(title)[:255], "", ""
@@ -46,6 +48,7 @@ def new_document(title: str) -> Any:
     (section,) = document.sections
     section.page_width, section.page_height = Cm(21), Cm(29.7)
     section.left_margin = section.right_margin = section.top_margin = section.bottom_margin = Cm(2)
+    section._sectPr.pgMar.addnext(element("lnNumType", countBy=1, restart="continuous"))
     (footer,) = section.footer.paragraphs
     footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
     footer._p.append(element("fldSimple", instr="PAGE"))
@@ -86,6 +89,7 @@ def add_figure(document: Any, png: str, inches: tuple[float, float], alt: str) -
     paragraph = document.add_paragraph(style="Figure")
     paragraph.alignment, paragraph.paragraph_format.keep_with_next = WD_ALIGN_PARAGRAPH.CENTER, True
     picture = paragraph.add_run().add_picture(io.BytesIO(b64decode(png)), width=fitted)
+    picture._inline.attrib.update({"distL": "0", "distR": "0"})
     picture._inline.docPr.set("descr", legal(alt))
 
 
@@ -98,6 +102,8 @@ def _set_style(
     # The theme's fonts would win over ours, and the title has a blue rule.
     for part in style.element.xpath(".//w:rFonts | .//w:pBdr | w:rPr/w:spacing"):
         part.getparent().remove(part)
+    if name in UNNUMBERED:
+        style.element.get_or_add_pPr().insert(0, element("suppressLineNumbers"))
     font, layout = style.font, style.paragraph_format
     font.name, font.size, font.color.rgb = FONT, Pt(size), RGBColor(0, 0, 0)
     font.bold, font.italic = name.startswith(("Title", "Heading")), name == "Heading 3"

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from survutil.data.cohort import Cohort
 from survutil.evaluation.balance import UNEVEN, Balance
 from survutil.evaluation.group_outcomes import Medians, RestrictedMeans
 from survutil.report.methods.forms import BY_KEY, Method, gap, method, methods
-from survutil.report.wording import duration, listed
+from survutil.report.names import spoken
+from survutil.report.wording import duration
 
 BY_KEY["follow_up"] = method(
     "curves", "Median follow-up was estimated by the reverse Kaplan-Meier method."
@@ -27,10 +30,10 @@ def _cohort(cohort: Cohort) -> Iterator[Method]:
     if cohort.source.kind == "simulated":
         yield method("patients", "The data were simulated, and describe no real patient.")
     if cohort.source.kind != "user":
-        yield method("patients", f"The source of the data was: {cohort.source.name}.")
+        yield method("patients", f"The data set was “{cohort.source.name}”.")
     yield from _outcome(cohort)
     if cohort.predictors:
-        names = listed(map(cohort.label, cohort.predictors))
+        names = spoken(cohort, cohort.predictors)
         yield method("variables", f"The variables analysed were {names}.")
         yield gap("variables", "Say how and when each was measured, and why it was chosen.")
     for note in cohort.notes:
@@ -44,7 +47,7 @@ def _cohort(cohort: Cohort) -> Iterator[Method]:
 
 
 def _outcome(cohort: Cohort) -> Iterator[Method]:
-    if not cohort.y["time"].any():
+    if np.isnan(cohort.y["time"]).all():
         yield method("outcome", f"The outcome, {cohort.event_name}, was either present or absent.")
         return
     unit = "" if cohort.time_unit == "time units" else f", in {cohort.time_unit}"
@@ -73,8 +76,9 @@ def _curves(curves: Curves) -> Iterator[Method]:
 def _balance(balance: Balance) -> Iterator[Method]:
     yield method(
         "description",
-        f"Groups were defined by {balance.cohort.label(balance.group)}. Their characteristics were "
-        f"compared by standardised differences, of which one over {UNEVEN} was taken as imbalance.",
+        f"Groups were defined by {spoken(balance.cohort, balance.group)}, and their "
+        f"characteristics were compared by standardised differences. One over {UNEVEN} was taken "
+        "as imbalance.",
         "austin2009",
     )
 

@@ -14,16 +14,17 @@ from survutil.models.deepsurv import DeepSurv
 from survutil.models.forest import Forest
 from survutil.models.linear import Lasso
 from survutil.report.methods.forms import Method, gap, method, methods
+from survutil.report.names import spoken
 from survutil.report.style import model_name
-from survutil.report.wording import by_horizons, count, counted, listed, percent
+from survutil.report.wording import by_horizons, count, counted, listed
 
 
 @methods.register
 def _sample_size(size: SampleSize) -> Iterator[Method]:
     yield method(
         "size",
-        f"The sample size was judged by Riley's criteria, for {counted(size.parameters, 'coefficient')} "
-        f"and a Cox-Snell R² of {size.r_squared:.2g}.",
+        f"The sample size was judged by Riley's criteria, for "
+        f"{counted(size.parameters, 'coefficient')} and a Cox-Snell R² of {size.r_squared:.2g}.",
         "riley2019",
     )
 
@@ -32,7 +33,8 @@ def _sample_size(size: SampleSize) -> Iterator[Method]:
 def _evaluation(scores: Evaluation) -> Iterator[Method]:
     fitted = {name: each for name, each in scores.estimators.items() if name in scores.models}
     if len(fitted) > 1:
-        yield method("models", f"The models compared were {listed(map(model_name, fitted))}.")
+        names = listed(f"“{model_name(name)}”" for name in fitted)
+        yield method("models", f"We compared the models labelled {names}.")
     for model in fitted.values():
         yield from methods(model)
     if fitted and scores.cohort.X.isna().any(axis=None):
@@ -54,11 +56,9 @@ def _evaluation(scores: Evaluation) -> Iterator[Method]:
 def _cross_validation(scores: Evaluation) -> Iterator[Method]:
     repeats = len({fold.repeat for fold in scores.folds})
     again = f", repeated {repeats} times" if repeats > 1 else ""
-    yield method(
-        "validation",
-        f"Performance was estimated by {len(scores.folds) // repeats}-fold cross-validation{again}, "
-        "with the whole of each model refitted in every fold.",
-    )
+    scheme = f"{len(scores.folds) // repeats}-fold cross-validation{again}"
+    text = f"Performance was estimated by {scheme}, with every step of fitting redone in each fold."
+    yield method("validation", text)
     text = "Confidence intervals allow for the overlap between training sets."
     yield method("validation", text, "nadeau2003")
 
@@ -84,15 +84,15 @@ def _censoring(scores: Evaluation) -> Iterator[Method]:
     )
     causes = {name: None for each in scores.horizons for name in scores.follow_up(each).depends_on}
     if causes:
-        names = listed(map(scores.cohort.label, causes))
-        text = f"Follow-up depended on {names}, so it was estimated within groups followed alike."
+        names = spoken(scores.cohort, causes)
+        text = f"Censoring depended on {names}, so its weights were estimated within groups."
         yield method("performance", text)
 
 
 @methods.register
 def _cox(model: Cox) -> Iterator[Method]:
     if model.encoder is not None and model.encoder.splines is True:
-        text = "The Cox model with splines had a restricted cubic spline for each continuous predictor."
+        text = "In the Cox model with splines, continuous predictors had restricted cubic splines."
         yield method("models", text)
 
 

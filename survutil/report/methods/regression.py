@@ -11,6 +11,7 @@ from survutil.evaluation.spline_curves import SplineCurves
 from survutil.models.cox import Cox
 from survutil.models.encoding import Number
 from survutil.report.methods.forms import Method, gap, method, methods
+from survutil.report.names import spoken
 from survutil.report.wording import listed, rounded
 
 
@@ -51,9 +52,9 @@ def _hazard_ratios(ratios: HazardRatios) -> Iterator[Method]:
 def _terms(model: Cox, cohort: Cohort) -> Iterator[Method]:
     numbers = [rule for rule in model.encoder_.rules_ if isinstance(rule, Number)]
     if model.strata:
-        strata = listed(map(cohort.label, model.strata))
+        strata = spoken(cohort, model.strata)
         yield method("regression", f"The model was stratified by {strata}.")
-    forms = {cohort.label(rule.name): _form(rule) for rule in numbers}
+    forms = {spoken(cohort, rule.name): _form(rule) for rule in numbers}
     if bent := [f"{name} as {form}" for name, form in forms.items() if form]:
         yield method("regression", f"We entered {listed(bent)}.")
     if not all(forms.values()):
@@ -95,13 +96,11 @@ def _spline_curves(found: SplineCurves) -> Iterator[Method]:
 
 @methods.register
 def _subgroup_effects(table: SubgroupEffects) -> Iterator[Method]:
-    label = table.cohort.label
     yield method(
         "subgroups",
-        f"The hazard ratio for {label(table.group)} was estimated within subgroups of "
-        f"{listed(map(label, table.tests))}, by adding each interaction in turn to the adjusted "
-        f"model. Each interaction was tested at the {rounded(table.level)} level, which allows for "
-        "their number.",
+        f"The hazard ratio for {spoken(table.cohort, table.group)} was estimated within subgroups "
+        f"of {spoken(table.cohort, table.tests)}, by adding each interaction in turn to the "
+        f"adjusted model and testing it at the {rounded(table.level)} level.",
     )
     yield gap("subgroups", "Say whether the subgroups were chosen before the data were seen.")
 
@@ -124,5 +123,5 @@ def _linearity(check: Linearity) -> Iterator[Method]:
 
 
 def _level(level: float) -> Method:
-    text = f"An assumption was doubted at p < {level:.2g}, by Bonferroni's correction."
+    text = f"With Bonferroni's correction, these checks had a threshold of p < {rounded(level)}."
     return method("thresholds", text)

@@ -34,9 +34,9 @@ def _tests_exhibits(tests: dict, caption: str) -> Iterator[Exhibit]:
 @exhibits.register
 def _drift_exhibits(check: ProportionalHazards, caption: str) -> Iterator[Exhibit]:
     tests = {check.cohort.label(name): test for name, test in check.by_predictor.items()}
-    lead = caption or "Does each effect stay constant over time?"
+    lead = caption or "Tests of proportional hazards."
     tests["All together"] = check.overall
-    yield _table(tests, "Predictor", f"{lead} A small p says that it does not.")
+    yield _table(tests, "Predictor", f"{lead} A small p says that an effect changes with time.")
     yield _residuals(check)
 
 
@@ -66,7 +66,7 @@ def _drift_recorded(check: ProportionalHazards) -> dict[str, Any]:
 @exhibits.register
 def _bend_exhibits(check: Linearity, caption: str) -> Iterator[Exhibit]:
     if tests := {check.cohort.label(name): test for name, test in check.by_predictor.items()}:
-        lead = caption or "Is each effect a straight line?"
+        lead = caption or "Tests of linearity."
         yield _table(tests, "Predictor", f"{lead} A small p says that a spline fits better.")
 
 
