@@ -18,6 +18,7 @@ parts:
       - file: docs/own-data
       - file: docs/comparing-groups
       - file: docs/prediction-models
+      - file: docs/manuscript
   - caption: For reviewers
     chapters:
       - file: notebooks/crosscheck

@@ -1,0 +1,64 @@
+"""The manual's path from a file to a manuscript, whose numbers must be the page's."""
+
+import csv
+import json
+import re
+import shlex
+from pathlib import Path
+
+import docx
+from bs4 import BeautifulSoup
+
+from survutil.cli import main
+
+MANUAL = Path(__file__).parents[2] / "docs" / "manuscript.md"
+
+
+def listing(language):
+    return re.search(rf"^```{language}\n(.*?)^```", MANUAL.read_text("utf-8"), re.M | re.S)[1]
+
+
+def cells(rows):
+    """The rows that hold anything, without their labels, which Word groups."""
+    tidy = [[" ".join(text.split()) for text in row[1:]] for row in rows]
+    return [row for row in tidy if any(row)]
+
+
+def test_the_word_file_holds_the_pages_numbers(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SURVUTIL_CACHE", str(tmp_path / "cache"))
+    exec(listing("python"))
+    Path("trial.yml").write_text(listing("yaml"))
+    for line in listing("bash").splitlines():
+        assert main(shlex.split(line)[1:]) == 0
+
+    page = BeautifulSoup(Path("trial/html/index.html").read_bytes(), "html.parser")
+    document = docx.Document("trial/manuscript/report.docx")
+    tables = page.select(".result-table")
+    assert len(tables) >= 4
+    for at, table in enumerate(tables):
+        shown = [[cell.get_text() for cell in row(["th", "td"])] for row in table("tr")]
+        written = [[cell.text for cell in row.cells] for row in document.tables[at].rows]
+        assert cells(written) == cells(shown)
+        saved = Path(f"trial/manuscript/tables/table-{at + 1}.csv").read_text("utf-8-sig")
+        assert list(csv.reader(saved.splitlines())) == shown
+
+    figures = [each.figcaption.get_text() for each in page.select(".result-figure")]
+    lines = [each.text for each in document.paragraphs]
+    assert len(document.inline_shapes) == len(figures) >= 3
+    assert all(f"Figure {at}. {text}" in lines for at, text in enumerate(figures, start=1))
+
+    text = " ".join(lines)
+    values = json.loads(Path("trial/results/compare.json").read_bytes())["values"]
+    # In R: the 312 randomised patients of survival::pbc, of whom 125 died.
+    assert "included 312 patients, with 125 events" in text
+    assert f"log-rank test, p = {values['log_rank.p']:.3f}" in text
+    for done in (
+        "Kaplan-Meier method",
+        "by the log-rank test",
+        "as its logarithm",
+        "up to 10 years",
+    ):
+        assert done in text
+    assert not re.search(r"imputed|Gray|Aalen|has no entry", text)
+    assert str(tmp_path) not in document.element.xml
