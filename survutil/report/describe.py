@@ -15,14 +15,15 @@ def show_flow(cohort: Cohort) -> None:
     """Display the steps from the source's rows to the patients analysed.
 
     >>> su.show_flow(rossi)
-    432 rows: A data frame
+    432 rows in the source data
     432 analysed, with 114 events
     """
     removed, smallest = [step.removed for step in cohort.exclusions], cohort.min_cell
     rows = count(cohort.source.rows)
     if privacy.source_rows(cohort) is None:
         rows = f"Over {count(cohort.n + sum(each for each in removed if each >= smallest))}"
-    steps = [(rows, f"rows: {cohort.source.name}", False)]
+    source = " in the source data" if cohort.source.kind == "user" else f": {cohort.source.name}"
+    steps = [(rows, f"rows{source}", False)]
     repeats = cohort.patients != cohort.n
     left_out = "rows left out" if repeats else "left out"
     for step in cohort.exclusions:
@@ -44,8 +45,10 @@ def show_baseline(
     A part is the cohort itself, some of its rows, or another cohort with the same columns.
 
     >>> su.show_baseline(rossi.select(["age"]))  # doctest: +ELLIPSIS
-    The predictors...
+    Characteristics of the patients...
     age        23 (20 to 27)
     """
-    shown = baseline(cohort, parts or {"All": cohort}, caption or "The predictors.")
+    shown = baseline(
+        cohort, parts or {"All": cohort}, caption or "Characteristics of the patients."
+    )
     present(shown.table, simulated=cohort.source.kind == "simulated")

@@ -84,7 +84,7 @@ def in_words(value: Any) -> str:
     """The sentences that read a value out, for `say`: a cohort's notes, or what a table finds.
 
     >>> su.in_words(rossi)
-    'No predictor has a gap.'
+    'No predictor has a missing value.'
     """
     return " ".join(sentences(value))
 

@@ -15,12 +15,12 @@ def _cohort_sentences(cohort: Cohort) -> Iterator[str]:
     incomplete = cohort.X.isna().any(axis=1)
     if incomplete.any():
         if privacy.complete_size(cohort) is None:
-            yield "Some predictors have gaps."
+            yield "Some predictors have missing values."
         else:
             share = "a few" if incomplete.mean() < 0.005 else percent(incomplete.mean())
-            yield f"Some predictors have gaps: {share} of the rows lack at least one."
+            yield f"Some predictors have missing values: {share} of the rows lack at least one."
     else:
-        yield "No predictor has a gap."
+        yield "No predictor has a missing value."
     yield from cohort.notes
 
 
