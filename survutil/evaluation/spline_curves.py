@@ -41,7 +41,7 @@ def spline_curves(model: Cox, cohort: Cohort) -> SplineCurves:
             continue
         column = cohort.X[rule.name].dropna()
         tail = min(max(TAIL, cohort.min_cell / len(column)), 0.25)
-        values = np.linspace(*column.quantile([tail, 1 - tail]), POINTS)
+        values = np.linspace(column.quantile(tail), column.quantile(1 - tail), POINTS)
         references[rule.name] = middle = float(column.median())
         curves[rule.name] = ratios_along(model, rule, np.union1d(values, middle), middle)
         units = np.eye(len(encoder.terms_))[np.isin(encoder.owners_, rule.name)]

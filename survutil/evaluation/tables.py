@@ -17,13 +17,15 @@ class EstimateTable(pd.DataFrame):
     """
 
     @classmethod
-    def of(cls, rows: Mapping[Any, Mapping[str, Any]], heading: str, **attributes: Any) -> Self:
+    def of(
+        cls, rows: Mapping[Any, Mapping[str, Any]], heading: str | None, **attributes: Any
+    ) -> Self:
         table = cls([_opened(row) for row in rows.values()], pd.Index(list(rows), name=heading))
         for name, value in attributes.items():
             setattr(table, name, value)
         return table
 
-    def estimates(self, column: str) -> dict[str, Estimate]:
+    def estimates(self, column: str) -> dict[Any, Estimate]:
         """Each row's estimate with its interval."""
         values = self.reindex(columns=[column + end for end in ENDS]).to_numpy(float).tolist()
         return {name: Estimate(*row) for name, row in zip(self.index, values, strict=True)}

@@ -25,15 +25,15 @@ class Baseline(NamedTuple):
 def baseline(cohort: Cohort, parts: Mapping[str, Cohort], caption: str) -> Baseline:
     table = _SideBySide(cohort, list(parts.values()))
     rows = [(name, *row) for name in table.parts[0].predictors for row in table.describe(name)]
-    owners, labels, cells = ([row[at] for row in rows] for at in range(3))
+    owners, labels, cells = zip(*rows, strict=True) if rows else ((), (), ())
     headings = [f"{name} {size}" for name, size in zip(parts, table.sizes(), strict=True)]
-    frame = pd.DataFrame(cells, labels, headings).rename_axis("Predictor")
+    frame = pd.DataFrame(list(cells), list(labels), headings).rename_axis("Predictor")
     caption += " Numbers are median (quartiles); levels and missing values are count (%)."
     if any(part.patients != part.n for part in table.parts):
         caption += " All are of rows, so a patient can count more than once."
     if (frame == HIDDEN).any(axis=None):
         caption += f" Counts under {cohort.min_cell} are hidden, and those that would reveal them."
-    return Baseline(Table(frame, caption), owners)
+    return Baseline(Table(frame, caption), list(owners))
 
 
 class _SideBySide:

@@ -37,7 +37,7 @@ def _median_sentences(table: Medians) -> Iterator[str]:
     cohort, medians = table.cohort, _shown(table, "median")
     what = f"The median time to {cohort.event_name}"
     if cohort.y["competing"].any():
-        what = f"The time by which half have had {cohort.event_name}"
+        what = f"The time to a 50% risk of {cohort.event_name}"
     texts = {
         name: _median(table, each, f" {cohort.time_unit}") for name, each in medians.items() if each
     }
@@ -114,7 +114,7 @@ def _shown(table: Medians | RestrictedMeans, column: str, horizon: float = np.in
     for part in parts(cohort.select([]), table.groups).values():
         ended = part.take(part.y["event"] & (part.y["time"] <= horizon)).patients
         counts.append([part.patients, ended, part.patients - ended if np.isfinite(horizon) else 0])
-    gone = privacy.is_small(counts, cohort.min_cell).any(axis=1)
+    gone = np.asarray(privacy.is_small(counts, cohort.min_cell).any(axis=1))
     if column.startswith("risk") and cohort.until(horizon).events == cohort.events:
         gone = privacy.hidden(counts, cohort.min_cell)  # These events add up to a known total.
     estimates = table.estimates(column)

@@ -52,7 +52,7 @@ def _exhibits(table: RatioTable, caption: str) -> Iterator[Exhibit]:
 @sentences.register
 def _sentences(table: RatioTable) -> Iterator[str]:
     if table.empty:
-        yield "The competing events are too few for a model of their own."
+        yield "The competing events are too few for a model with this many terms."
         return
     measure = "cumulative incidence" if table.kind == "subdistribution" else "hazard"
     low, high = table["adjusted.low"], table["adjusted.high"]
@@ -110,7 +110,8 @@ def _lines(table: RatioTable, name: str) -> Iterator[Line]:
             f"{cohort.label(name)}: {level}", patients, events, key, "" if key else REFERENCE
         )
     if cohort.X[name].isna().any():
-        yield Line(f"{cohort.label(name)}: {MISSING} (imputed)", *counts.iloc[-1], None)
+        patients, events = counts.iloc[-1]
+        yield Line(f"{cohort.label(name)}: {MISSING} (imputed)", patients, events, None)
 
 
 def _cells(table: RatioTable, line: Line, tested: str | None) -> dict[str, str]:
