@@ -77,6 +77,8 @@ def test_the_released_recipe_needs_only_its_templates_taken_out(toy, survutil, m
     survutil("init", "my-book")
     monkeypatch.chdir("my-book")
     add_paper(released)
+    claims = Path(__file__).with_name("released-claims.yml").read_text()
+    Path("book/claims/leukaemia.yml").write_text(claims)
     assert "CHANGELOG.md" in survutil("run", "leukaemia", code=2).err
     Path("notebooks/leukaemia.py").write_text(re.sub(r"(?m)^# .*\{[{%].*\n", "", released))
     survutil("run", "leukaemia", "--no-html", "--out", "out")
