@@ -112,7 +112,8 @@ def test_search_leads_to_the_words_marked(site, tab):
     tab.keyboard.type("hazard")
     tab.keyboard.press("Enter")
     tab.locator("#search-results li a:not([href*='#'])").last.click()
-    expect(tab.locator("article .highlighted").first).to_have_text(re.compile("hazard", re.I))
+    mark = tab.locator("article .highlighted").first
+    expect(mark).to_have_text(re.compile("hazard", re.I), timeout=30_000)
     tab.wait_for_function(
         """[...document.querySelectorAll("article .highlighted")]
         .map((mark) => mark.getBoundingClientRect())

@@ -82,6 +82,7 @@ def test_the_report_leads_with_what_a_reader_would_notice(diff):
 
     unnoticed = ["No verdict changed, and no figure as it is shown."]
     assert lead(lambda r: r["values"].update(mean=2.0001)) == unnoticed
+    assert lead(lambda r: r["values"].pop("n"))[1] == "  On one side only: 0 verdicts and 1 figure."
     assert lead(lambda r: r["values"].update(mean=2.0014)) == [
         "0 verdicts changed, and 1 figure as shown:",
         "  alpha mean: 2 -> 2.001",

@@ -2,15 +2,18 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from survutil.pipeline.results_file import ResultsFile, data_used, read_folder
 from survutil.report import wording
+from survutil.report.tallies import outcome, verdict_word
+from survutil.report.wording import counted
 
 Pair = tuple[ResultsFile, ResultsFile]
+Shown = dict[str, tuple[Any, Any]]  # Each entry in full, and as a page shows it.
 RELATIVE, ABSOLUTE = 1e-6, 1e-9
 TOLERANCE = (
     f"Tolerance: numbers agree within {RELATIVE:g} of their size, or within {ABSOLUTE:g}. "
@@ -156,44 +159,45 @@ def _report_part(pairs: list[Pair], faults: list[str], uncompared: list[str]) ->
 
 def _noticeable(pairs: Sequence[Pair]) -> list[str]:
     """Whether any verdict changed, or any figure as it is shown, and then which."""
-    verdicts, figures = (
-        [
-            line
-            for old, new in pairs
-            for line in _changes(new["chapter"], *part(old, new), exact=True)
-        ]
-        for part in (_verdicts, _figures)
-    )
-    if not verdicts and not figures:
-        return ["No verdict changed, and no figure as it is shown."]
-    counts = wording.counted(len(verdicts), "verdict"), wording.counted(len(figures), "figure")
+    verdicts, unmatched_verdicts = _visibly_changed(pairs, _verdicts)
+    figures, unmatched_figures = _visibly_changed(pairs, _as_shown)
+    lead = "No verdict changed, and no figure as it is shown."
+    if verdicts or figures:
+        lead = f"{counted(len(verdicts), 'verdict')} changed, and "
+        lead += f"{counted(len(figures), 'figure')} as shown:"
     lines = [*verdicts, *figures[:MOST_FIGURES]]
     if rest := figures[MOST_FIGURES:]:
         lines.append(f"and {len(rest)} more, below")
-    return [f"{counts[0]} changed, and {counts[1]} as shown:", *(f"  {line}" for line in lines)]
+    if unmatched_verdicts or unmatched_figures:
+        unmatched = counted(unmatched_verdicts, "verdict"), counted(unmatched_figures, "figure")
+        lines.append(f"On one side only: {wording.listed(unmatched)}.")
+    return [lead, *(f"  {line}" for line in lines)]
 
 
-def _verdicts(*sides: ResultsFile) -> list[dict[str, Any]]:
-    return [
-        {f"verdict on {each['id']}": each["verdict"] for each in results["claims"]}
-        | {f"grade of {each['id']}": each["grade"] for each in results["conclusions"]}
-        for results in sides
-    ]
+def _visibly_changed(
+    pairs: Sequence[Pair], part: Callable[[ResultsFile], Shown]
+) -> tuple[list[str], int]:
+    """A line for each entry that moved and looks different, and how many only one side has."""
+    lines, unmatched = [], 0
+    for old, new in pairs:
+        before, after = part(old), part(new)
+        unmatched += len(before.keys() ^ after.keys())
+        for name, (full, shown) in before.items():
+            now_full, now_shown = after.get(name, (full, shown))
+            if shown != now_shown and not _agree(full, now_full):
+                lines.append(f"{new['chapter']} {name}: {_shown(shown)} -> {_shown(now_shown)}")
+    return lines, unmatched
 
 
-def _figures(old: ResultsFile, new: ResultsFile) -> list[dict[str, Any]]:
-    """What is beyond the tolerance, as each side would show it."""
-    before, after = _as_shown(old), _as_shown(new)
-    moved = [
-        name
-        for name in before | after
-        if name not in before or name not in after or not _agree(before[name][0], after[name][0])
-    ]
-    return [{name: side[name][1] for name in moved if name in side} for side in (before, after)]
+def _verdicts(results: ResultsFile) -> Shown:
+    return {
+        f"{words} {each['id']}": (outcome(each), verdict_word(each))
+        for part, words in (("claims", "verdict on"), ("conclusions", "grade of"))
+        for each in results[part]
+    }
 
 
-def _as_shown(results: ResultsFile) -> dict[str, tuple[Any, Any]]:
-    """Each figure in full, and as it is shown."""
+def _as_shown(results: ResultsFile) -> Shown:
     figures = {name: (value, _rounded(value)) for name, value in results["values"].items()}
     for claim in results["claims"]:
         shown = claim.get("shown", {}).get("value") or _rounded(claim["value"])
