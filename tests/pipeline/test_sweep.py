@@ -81,7 +81,8 @@ def test_untested_is_no_verdict_and_its_reason_is_shown(toy, verdicts, opening):
     runs = []
     for point, verdict in zip(grid.points, verdicts, strict=True):
         claim = example["claims"][0] | {"verdict": verdict, "reason": "needs more repeats"}
-        runs.append(Run(len(runs), point, {}, example | {"claims": [claim], "conclusions": []}))
+        claims = [claim, example["claims"][0] | {"id": "sum", "rule": "arithmetic"}]
+        runs.append(Run(len(runs), point, {}, example | {"claims": claims, "conclusions": []}))
     page = sweep_page(grid, runs)
     assert opening in page
     assert f"Untested in {verdicts.count('untested')}: needs more repeats" in page
