@@ -8,7 +8,14 @@ from collections.abc import Collection, Mapping, Sequence
 from markupsafe import Markup
 
 from survutil.report import tallies, wording
-from survutil.report.tallies import Entry, tally
+from survutil.report.tallies import (
+    Entry,
+    arithmetic_figures,
+    own_questions,
+    paper_conclusions,
+    rerun_figures,
+    tally,
+)
 
 Anchors = Mapping[str, str]
 # The site has book.css; a notebook has only this.
@@ -75,32 +82,27 @@ def _tables(
     claims: Sequence[Entry], conclusions: Sequence[Entry], anchors: Anchors
 ) -> dict[str, Markup]:
     """A table for each kind of entry that there is, by its title."""
-    test = "Our test, with 95% intervals"
-    kinds = {
-        _CONCLUSIONS: (
-            tallies.paper_conclusions(conclusions),
-            "The paper concludes",
-            test,
-            "Grade",
-        ),
-        _QUESTIONS: (tallies.own_questions(conclusions), "We ask", test, "Answer"),
-        _FIGURES: (tallies.rerun_figures(claims), "Figure", "Paper", "Ours", "Verdict"),
-        _SUMS: (tallies.arithmetic_figures(claims), "Arithmetic", "Paper", "Worked out", "Check"),
-    }
-    tables = {}
-    for title, (entries, *headings) in kinds.items():
-        if entries and title in (_FIGURES, _SUMS):
-            rows = [_claim_row(claim, anchors) for claim in entries]
-            tables[title] = _table(headings, rows, numeric=(1, 2))
-        elif entries:
+    test, tables = "Our test, with 95% intervals", {}
+    for title, entries, headings in [
+        (_CONCLUSIONS, paper_conclusions(conclusions), ("The paper concludes", test, "Grade")),
+        (_QUESTIONS, own_questions(conclusions), ("We ask", test, "Answer")),
+    ]:
+        if entries:
             tables[title] = _table(headings, [_conclusion_row(each, anchors) for each in entries])
+    for title, entries, columns in [
+        (_FIGURES, rerun_figures(claims), ("Figure", "Paper", "Ours", "Verdict")),
+        (_SUMS, arithmetic_figures(claims), ("Arithmetic", "Paper", "Worked out", "Check")),
+    ]:
+        if entries:
+            rows = [_claim_row(claim, anchors) for claim in entries]
+            tables[title] = _table(columns, rows, numeric=(1, 2))
     return tables
 
 
 def _openings(results: Entry) -> dict[str, str]:
     """What to say above each table, by its title."""
-    figures = tallies.rerun_figures(results["claims"])
-    sums = tallies.arithmetic_figures(results["claims"])
+    figures = rerun_figures(results["claims"])
+    sums = arithmetic_figures(results["claims"])
     rerun = Markup("Of {} to re-run on patients: {}.").format(
         wording.counted(len(figures), "printed figure"), tally(figures)
     )
