@@ -117,6 +117,7 @@ def read_dataset(dataset: Dataset, asked: Request, like: Cohort | None) -> Cohor
         event_value=asked.event_value or as_list(dataset.event_value if own_event else None),
         predictors=asked.predictors or as_list(dataset.predictors),
         reading=_options(dataset, asked, own_event),
+        declared=own_event,
     ).checked()
     table = Table.of(dataset.table())
     rows = len(table.frame) + sum(step.removed for step in table.exclusions)

@@ -11,6 +11,7 @@ from survutil.data.reading.table import TextTable
 from survutil.data.reading.words import level_key, listing, name_words, quote, skip
 from survutil.errors import InputError
 
+_YES = {"1", "true"}
 _PLAINLY_CENSORED = {"0", "false", "no", "alive", "censored"}
 _NO_EVENT = re.compile(
     r"cens(?!us|e)|cnsr|[zc]ensiert|alive|living|surviv(ed|or|ing)|删失|截尾|存活"
@@ -45,7 +46,7 @@ def read_events(table: TextTable, request: Request) -> Events:
     reading = request.reading
     column, blanks = _event_column(table, request)
     status = _Status(column)
-    events = status.events(request.event_value, table.title(request.event))
+    events = status.events(request, table.title(request.event))
     marks = read_marks(table, request)
     values = [value for value in reading.competing if value not in marks]
     rivals, censored = status.named("competing", values), status.named("censored", reading.censored)
@@ -104,12 +105,14 @@ class _Status:
             )
         return {key for key in keys.values() if key is not None}
 
-    def events(self, event_value: list[str], title: str) -> set[str]:
-        if event_value:
-            return self.named("event_value", event_value)
+    def events(self, request: Request, title: str) -> set[str]:
+        if request.event_value:
+            return self.named("event_value", request.event_value)
         one = self.column.labels.get("1", "")
         if not set(self.keys) <= {"0", "1", "true", "false"}:
             doubt = "is not plainly coded 0/1 or true/false"
+        elif request.declared:
+            return _YES
         elif _NO_EVENT.search(name_words(f"{self.column.name} {title} {one}")):
             doubt = "speaks of censoring or of being alive, so 1 may not mean the event"
         elif (
@@ -121,7 +124,7 @@ class _Status:
         elif level_key(one) in _PLAINLY_CENSORED:
             doubt = f"has the label {quote(one)} for 1"
         else:
-            return {"1", "true"}
+            return _YES
         raise InputError(
             f"Column {quote(self.column.name)} {doubt}. "
             f"{self.summary()} Set `event_value` to the value that means the event."

@@ -15,7 +15,10 @@ _LAST_SEEN = re.compile("^(?!.* or ).*last (follow|fu|contact|seen|visit|known|a
 
 @dataclass(frozen=True)
 class Request:
-    """The columns to read and the part that each plays."""
+    """The columns to read and the part that each plays.
+
+    A `declared` event column is a dataset's own, so its name raises no doubt about its coding.
+    """
 
     time: str | None
     event: str
@@ -24,6 +27,7 @@ class Request:
     extra: list[str]
     reading: Reading
     binary: bool
+    declared: bool = False
 
     @classmethod
     def of(
