@@ -12,7 +12,7 @@ _PUBLIC = {
     "data.outcome": ["outcome"],
     "errors": ["FitError", "InputError"],
     "models.cox": ["Cox"],
-    "models.linear": ["Lasso", "RankingSVM"],
+    "models.linear": ["Lasso", "RankingSVM", "Signature"],
     "models.forest": ["Forest"],
     "models.boosting": ["Boosting", "ComponentwiseBoosting"],
     "models.deepsurv": ["DeepSurv"],

@@ -1,8 +1,10 @@
 """From a table of predictors to a numeric matrix, by rules learnt on training rows alone."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, Self, cast
 
 import numpy as np
@@ -15,6 +17,10 @@ from survutil.errors import InputError
 from survutil.models.filling import MOST_ROWS, Filler, learn_filler
 
 KNOT_QUANTILES = (0.05, 0.35, 0.65, 0.95)
+# From this many plain numbers, it is quicker to take them from a table all at once.
+MANY_NUMBERS = 50
+# A filler holds a weight for each pair of terms. With more terms than this, none is made.
+MOST_FILLED = 1000
 Predictors = pd.DataFrame | np.ndarray
 
 
@@ -54,6 +60,10 @@ class Number:
     knots: Sequence[float] = ()
 
     @property
+    def plain(self) -> bool:
+        return self.log_shift is None and not self.knots
+
+    @property
     def terms(self) -> list[str]:
         return [f"{self.name}{'′' * bend}" for bend in range(max(len(self.knots) - 1, 1))]
 
@@ -74,6 +84,7 @@ class Category:
     fill: str
     levels: Sequence[str]
     ordinal: bool = False
+    plain = False
 
     @property
     def terms(self) -> list[str]:
@@ -171,7 +182,9 @@ class Encoder(BaseEstimator):
         bent = [] if isinstance(self.splines, bool) else self.splines
         if unknown := [name for name in [*(self.logs or ()), *bent] if name not in X]:
             raise ValueError(f"`logs` or `splines` names {unknown[0]!r}, which is not a column.")
-        self.rules_ = [self._learn(X[name]) for name in self.columns or X.columns]
+        names = list(self.columns or X.columns)
+        plain = self._learn_many(X, names)
+        self.rules_ = [plain.get(name) or self._learn(X[name]) for name in names]
         self.terms_ = [term for rule in self.rules_ for term in rule.terms]
         self.owners_ = [rule.name for rule in self.rules_ for _ in rule.terms]
         Z = encode(self.rules_, X)
@@ -201,8 +214,42 @@ class Encoder(BaseEstimator):
         usual = usual_terms(self.rules_)
         return learn_filler(self.sample_, usual) if self.predict_gaps else Filler.fixed(usual)
 
+    def narrowed(self, terms: np.ndarray) -> "Encoder":
+        """A fitted copy that does not standardise, for the predictors whose terms a mask marks."""
+        narrow = copy(self)
+        narrow.__dict__.pop("filler_", None)
+        narrow.terms_, narrow.owners_ = (
+            list(compress(each, terms)) for each in (self.terms_, self.owners_)
+        )
+        names = set(narrow.owners_)
+        narrow.rules_ = [rule for rule in self.rules_ if rule.name in names]
+        narrow.sample_ = self.sample_[:, terms]
+        narrow.centre_, narrow.scale_ = np.zeros(terms.sum()), np.ones(terms.sum())
+        return narrow
+
     def _filled(self, Z: np.ndarray) -> np.ndarray:
-        return self.filler_.fill(Z) if np.isnan(Z).any() else Z
+        gaps = np.isnan(Z)
+        if not gaps.any():
+            return Z
+        if Z.shape[1] > MOST_FILLED:
+            return np.where(gaps, usual_terms(self.rules_), Z)
+        return self.filler_.fill(Z)
+
+    def _learn_many(self, X: pd.DataFrame, names: Sequence[str]) -> dict[str, Number]:
+        """The rules of the plain numbers, if they are many."""
+        if len(names) < MANY_NUMBERS or self.splines is True:
+            return {}
+        shaped = [*(self.logs or ()), *(self.splines or ())]
+        numbers = X.columns[(X.dtypes == np.float64) & X.columns.isin(names)].difference(
+            shaped, sort=False
+        )
+        ordered = np.sort(X[numbers].to_numpy(float), axis=0)
+        known, each = (~np.isnan(ordered)).sum(axis=0), np.arange(len(numbers))
+        medians = (ordered[(known - 1) // 2, each] + ordered[known // 2, each]) / 2
+        return {
+            name: Number(name, median, None, [])
+            for name, median in zip(numbers, np.where(known, medians, 1.0).tolist(), strict=True)
+        }
 
     def _learn(self, column: pd.Series) -> Number | Category:
         if not pd.api.types.is_numeric_dtype(column):
@@ -217,12 +264,20 @@ class Encoder(BaseEstimator):
 
 def encode(rules: Sequence[Number | Category], X: pd.DataFrame) -> np.ndarray:
     """The terms of each row, shape (n, terms), with NaN in every term of a gap."""
-    return np.hstack([rule.encode(X[rule.name]) for rule in rules])
+    plain = [rule.name for rule in rules if rule.plain]
+    if len(plain) < MANY_NUMBERS:
+        return np.hstack([np.empty((len(X), 0)), *(rule.encode(X[rule.name]) for rule in rules)])
+    others = encode([rule for rule in rules if not rule.plain], X)
+    is_plain = np.array([rule.plain for rule in rules for _ in rule.terms])
+    Z = np.empty((len(is_plain), len(X)))
+    Z[is_plain], Z[~is_plain] = X[plain].to_numpy(float, na_value=np.nan).T, others.T
+    return np.ascontiguousarray(Z.T)
 
 
 def usual_terms(rules: Sequence[Number | Category]) -> np.ndarray:
     """The terms of a patient with each predictor at its median or commonest level."""
-    return np.hstack([rule.encode(pd.Series([rule.fill]))[0] for rule in rules])
+    terms = (rule.fill if rule.plain else rule.encode(pd.Series([rule.fill]))[0] for rule in rules)
+    return np.hstack([np.empty(0), *terms])
 
 
 def _named(choice: Sequence[str] | bool, name: str) -> bool:

@@ -1,6 +1,7 @@
 """A whole proportional-hazards model: encoding, a way of learning log hazards, and baselines."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import prod
 from typing import Any, NamedTuple
 
@@ -120,7 +121,8 @@ class HazardModel(SurvivalModel):
         )
 
 
-class LinearPath(NamedTuple):
+@dataclass(frozen=True)
+class LinearPath:
     """Coefficients along a path, shape (steps, terms), and the step that was chosen."""
 
     path: pd.DataFrame

@@ -1,39 +1,69 @@
-"""Linear models by way of scikit-survival's solvers. Both standardise their terms."""
+"""Linear models on standardised terms: the LASSO, and scikit-survival's ranking SVM."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sksurv.linear_model import CoxnetSurvivalAnalysis
 from sksurv.svm import FastSurvivalSVM
 
 from survutil.data.outcome import single_cause
 from survutil.models.cox_fit import CoxFit
 from survutil.models.encoding import Encoder
 from survutil.models.hazard import HazardModel, LinearPath
-from survutil.models.likelihood import RiskSets
+from survutil.models.lasso_solver import LassoSolver
 from survutil.models.splits import k_folds
+
+# The path ends once the cross-validated log likelihood is this far below its best.
+HOPELESS = 10.0
+
+
+@dataclass(frozen=True)
+class LassoPath(LinearPath):
+    """It also holds the cross-validated log `likelihood` at each penalty, and a mask of the
+    unpenalised terms that are `separated`, and so finite only by a prior."""
+
+    likelihood: np.ndarray
+    separated: np.ndarray
+
+
+class Effects(NamedTuple):
+    """Coefficients for one unit of each term, and the terms of a patient whose score is 0."""
+
+    coef_: np.ndarray
+    centre_: np.ndarray
+
+    def predict(self, Z: np.ndarray) -> np.ndarray:
+        return ((Z - self.centre_) * self.coef_).sum(axis=1)
 
 
 def lasso_path(
-    Z: np.ndarray, y: np.ndarray, penalties: np.ndarray, tolerance: float = 1e-7
+    Z: np.ndarray, y: np.ndarray, penalties: np.ndarray, tolerance: float = 1e-8
 ) -> np.ndarray:
     """Cox LASSO coefficients for falling penalties, shape (len(penalties), p). Breslow's ties."""
-    net = CoxnetSurvivalAnalysis(l1_ratio=1.0, alphas=penalties, tol=tolerance)
-    path = net.fit(Z, single_cause(y)).coef_.T
-    # The solver stops early once the fit no longer improves: its last solution then stands.
-    return path[np.minimum(np.arange(len(penalties)), len(path) - 1)]
+    one_stratum, none_free = np.zeros(len(y), int), np.zeros(Z.shape[1], bool)
+    solver = LassoSolver(Z, y, one_stratum, none_free, tolerance=tolerance)
+    path = np.empty((len(penalties), Z.shape[1]))
+    for step, penalty in enumerate(penalties):
+        solver.advance(penalty)
+        path[step] = solver.coef
+    return path
 
 
 class Lasso(HazardModel):
     """Cox LASSO, with the penalty that maximises the cross-validated partial likelihood.
 
     Ties follow Breslow. `learner_.path` holds the standardised coefficients at each penalty, and
-    `learner_.chosen` the penalty. The methods are `Cox`'s.
+    `learner_.chosen` the penalty. The path ends early where the fit has become clearly worse
+    than its best. The methods are `Cox`'s.
 
     Args:
-        penalties: how many to try, from the one that keeps nothing down to 1/200 of it.
+        penalties: how many to try, from the one that keeps nothing down to 1/200 of it. With more
+            terms than events, twice as many are tried.
         folds: of the cross-validation that chooses among them.
+        always: predictors that are not penalised.
+        strata: categorical columns; each combination of their levels gets its own baseline.
 
     >>> su.Lasso().fit(rossi.X, rossi.y).learner_.path.shape
     (25, 7)
@@ -47,27 +77,76 @@ class Lasso(HazardModel):
         folds: int = 5,
         encoder: Encoder | None = None,
         random_state: int | None = 0,
+        always: Sequence[str] = (),
+        strata: Sequence[str] = (),
     ) -> None:
         self.penalties = penalties
         self.folds = folds
         self.encoder = encoder
         self.random_state = random_state
+        self.always = always
+        self.strata = strata
 
-    def _learn(self, Z: np.ndarray, y: np.ndarray, strata: np.ndarray) -> LinearPath:
-        everyone = RiskSets(y)
-        largest = np.abs(everyone.gradient(np.zeros(len(y)))[1] @ Z).max() / len(y)
-        penalties = max(largest, 1e-8) * np.geomspace(0.999, 0.005, self.penalties)
-        likelihood = np.zeros(self.penalties)
-        for train, _ in k_folds(len(y), self.folds, self._seed(), self.groups_):
-            if y["event"][train].sum() > 1:
-                # The held-out rows' share of the likelihood: everyone's, less the training rows'.
-                fitted = RiskSets(y[train])
-                likelihood += [
-                    everyone.evaluate(score).value - fitted.evaluate(score[train]).value
-                    for score in lasso_path(Z[train], y[train], penalties) @ Z.T
-                ]
-        path = pd.DataFrame(lasso_path(Z, y, penalties), penalties, self.encoder_.terms_)
-        return LinearPath(path, penalties[likelihood.argmax()])
+    def _learn(self, Z: np.ndarray, y: np.ndarray, strata: np.ndarray) -> LassoPath:
+        free = pd.Index(self.encoder_.owners_).isin(self.always)
+        if unknown := set(self.always) - {*self.encoder_.owners_, *self.strata}:
+            raise ValueError(f"`always` names {min(unknown)!r}, which is not a predictor.")
+        whole = LassoSolver(Z, y, strata, free)
+        folds = [
+            LassoSolver(Z, y, strata, free, train)
+            for train, _ in k_folds(len(y), self.folds, self._seed(), self.groups_)
+            if y["event"][train].sum() > 1
+        ]
+        count = self.penalties * (2 if Z.shape[1] > y["event"].sum() else 1)
+        penalties = max(whole.penalty, 1e-8) * np.geomspace(0.999, 0.005, count)
+        # A hair above the least that keeps nothing, so that rounding cannot let a term in.
+        penalties[0] *= 1.002
+        path, likelihood = [], []
+        for penalty in penalties:
+            for solver in (whole, *folds):
+                solver.advance(penalty)
+            path.append(whole.coef.copy())
+            # The held-out rows' share of the likelihood: everyone's, less the training rows'.
+            shares = [whole.sets.evaluate(fold.score).value - fold.likelihood for fold in folds]
+            likelihood.append(sum(shares))
+            if likelihood[-1] < max(likelihood) - HOPELESS:
+                break
+        table = pd.DataFrame(np.array(path), penalties[: len(path)], self.encoder_.terms_)
+        return LassoPath(
+            table, penalties[np.argmax(likelihood)], np.array(likelihood), whole.separated
+        )
+
+
+class Signature(Lasso):
+    """A `Lasso` that, once fitted, needs only the predictors that it kept.
+
+    `selected_` names them: those in `always`, and those with a coefficient for either cause.
+    `coef_` is for one unit of each of their terms, and `path_` is the event's whole path. A new
+    patient's gaps are filled from the kept predictors alone, so `export_model` can save it.
+
+    >>> signature = su.Signature(always=["race"]).fit(rossi.X, rossi.y)
+    >>> "race" in signature.selected_, signature.predict(rossi.X[signature.selected_]).shape
+    (True, (432,))
+    """
+
+    @property
+    def coef_(self) -> pd.Series:
+        return pd.Series(self.learner_.coef_, self.encoder_.terms_)
+
+    def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
+        super()._fit(X, y)
+        everything, self.path_ = self.encoder_, self.learner_
+        owners = pd.Index(everything.owners_)
+        used = np.any([cause.learner.coef_ != 0 for cause in self.causes_], axis=0)
+        kept = owners.isin([*owners[used], *self.always])
+        self.selected_ = list(owners[kept].unique())
+        self.encoder_ = everything.narrowed(kept)
+        centre, scale = everything.centre_[kept], everything.scale_[kept]
+        self.causes_ = [
+            cause._replace(learner=Effects(cause.learner.coef_[kept] / scale, centre))
+            for cause in self.causes_
+        ]
+        self.learner_ = self.causes_[0].learner
 
 
 class ScaledRanks(NamedTuple):
