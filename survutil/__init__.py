@@ -34,6 +34,9 @@ _PUBLIC = {
     "evaluation.interactions": ["subgroup_effects"],
     "evaluation.incidence": ["observed_risk"],
     "evaluation.bootstrap": ["optimism", "stability"],
+    "evaluation.final_model": ["choose_final", "overfitting"],
+    "evaluation.signature": ["kept_ratios"],
+    "evaluation.horizon_curves": ["horizon_curves"],
     "evaluation.explain": ["shapley"],
     "evaluation.sample_size": ["sample_size"],
     "evaluation.timing": ["timing"],
@@ -50,6 +53,7 @@ _PUBLIC = {
     "report.style": ["model_name", "panel", "use_style"],
     "report.wording": ["compared", "listed", "number", "p_value", "percent"],
     "report.model_file": ["export_model"],
+    "report.nomogram": ["nomogram"],
 }
 _MODULES = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = list(_MODULES)

@@ -1,16 +1,20 @@
 """What refitting a model to resampled patients shows: its optimism, and how far its risks move."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from survutil.data.cohort import Cohort
 from survutil.errors import FitError
 from survutil.evaluation.horizons import past_follow_up
 from survutil.models.base import reseeded
+from survutil.models.linear import Signature
 from survutil.models.splits import at_most
 from survutil.models.stock import as_model
 from survutil.parallel import parallel_map, seeds
@@ -26,12 +30,20 @@ class Optimism(NamedTuple):
 
 @dataclass(frozen=True)
 class Stability:
-    """`original` (n,) holds the model's own risks, and `refits` (draws, n) those of its refits."""
+    """`original` (n,) holds the model's own risks, and `refits` (draws, n) those of its refits.
+
+    `optimism` is how much higher a refit's C is on its own resample than on the cohort. For a
+    `Signature`, `selected` names the penalised predictors that it keeps, and `kept` is the share of
+    refits that keep each one, the most kept first.
+    """
 
     original: np.ndarray
     refits: np.ndarray
     horizon: float
     cohort: Cohort
+    optimism: float
+    selected: list[str]
+    kept: pd.Series
 
     @property
     def mean_shift(self) -> float:
@@ -51,14 +63,10 @@ def optimism(model: Any, cohort: Cohort, draws: int = 200, seed: int = 0) -> Opt
     >>> found.corrected < found.apparent
     True
     """
-
-    def gap(fitted: Any, sample: Cohort) -> float:
-        return fitted.score(sample.X, sample.y) - fitted.score(cohort.X, cohort.y)
-
     apparent = (
         clone(as_model(model)).fit(cohort.X, cohort.y, cohort.groups).score(cohort.X, cohort.y)
     )
-    excess = float(bootstrap_refits(model, cohort, gap, draws, seed).mean())
+    excess = float(np.mean(bootstrap_refits(model, cohort, partial(_gap, cohort), draws, seed)))
     return Optimism(apparent, excess, apparent - excess)
 
 
@@ -73,18 +81,35 @@ def stability(
     with_risk = cohort.X[~past_follow_up([model], cohort, cohort.X, horizons)[:, -1]]
     watched = with_risk.iloc[at_most(len(with_risk), MOST_WATCHED, seed)]
 
-    def risks(fitted: Any, _: Cohort) -> np.ndarray:
+    def risks(fitted: Any) -> np.ndarray:
         return fitted.predict_incidence(watched, horizons)[:, -1]
 
-    original = risks(clone(as_model(model)).fit(cohort.X, cohort.y, cohort.groups), cohort)
-    refits = bootstrap_refits(model, cohort, risks, draws, seed)
-    return Stability(original, refits, horizons[-1], cohort)
+    def measure(fitted: Any, sample: Cohort) -> tuple[np.ndarray, float, list[str]]:
+        return risks(fitted), _gap(cohort, fitted, sample), _selected(fitted)
+
+    original = clone(as_model(model)).fit(cohort.X, cohort.y, cohort.groups)
+    refits, gaps, lists = zip(*bootstrap_refits(model, cohort, measure, draws, seed), strict=True)
+    times_kept = Counter(dict.fromkeys(_selected(original), 0))
+    times_kept.update(name for names in lists for name in names)
+    kept = pd.Series(dict(times_kept.most_common()), dtype=float) / len(lists)
+    found = float(np.mean(gaps)), _selected(original), kept
+    return Stability(risks(original), np.array(refits), horizons[-1], cohort, *found)
+
+
+def _gap(cohort: Cohort, fitted: Any, sample: Cohort) -> float:
+    return fitted.score(sample.X, sample.y) - fitted.score(cohort.X, cohort.y)
+
+
+def _selected(fitted: Any) -> list[str]:
+    if not isinstance(fitted, Signature):
+        return []
+    return [name for name in fitted.selected_ if name not in fitted.always]
 
 
 def bootstrap_refits(
     model: Any, cohort: Cohort, measure: Callable[[Any, Cohort], Any], draws: int, seed: int
-) -> np.ndarray:
-    """`measure(refitted model, its sample)` for each resample of the patients, stacked.
+) -> list[Any]:
+    """`measure(refitted model, its sample)` for each resample of the patients.
 
     A resample to which the model cannot be fitted is left out.
     """
@@ -106,4 +131,4 @@ def bootstrap_refits(
     ]
     if not found:
         raise FitError("The model cannot be fitted to any resample of the patients.")
-    return np.array(found)
+    return found

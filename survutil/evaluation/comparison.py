@@ -93,6 +93,14 @@ class Evaluation:
         narrowed.models = [model for model in models if model not in self.failed]
         return narrowed
 
+    def describing(self, predictors: Sequence[str]) -> "Evaluation":
+        """The same predictions, with only these predictors searched for a link with censoring."""
+        narrowed = copy(self)
+        narrowed.cohort = self.cohort.select(list(predictors))
+        narrowed._follow_up, narrowed._scores = {}, {}
+        vars(narrowed).pop("_traits", None)
+        return narrowed
+
     def follow_up(self, horizon: float | None = None) -> FollowUp:
         """The censoring weights for a horizon, and the rows that can be judged at it."""
         column = self._column(horizon)
@@ -113,10 +121,12 @@ class Evaluation:
         ours, theirs = (self.scores(each, metric, horizon) for each in (model, other))
         return self._interval(ours - theirs)
 
-    def decision_curve(self, model: str, thresholds: np.ndarray) -> np.ndarray:
+    def decision_curve(
+        self, model: str, thresholds: np.ndarray, horizon: float | None = None
+    ) -> np.ndarray:
         """Net benefit at each threshold, over all held-out predictions."""
-        rows, probability = self.stacked(model)
-        status = self.follow_up().status.take(rows)
+        rows, probability = self.stacked(model, horizon)
+        status = self.follow_up(horizon).status.take(rows)
         return np.array([metrics.net_benefit(status, probability, each) for each in thresholds])
 
     def net_benefit_gain(self, model: str, threshold: float) -> Estimate:
@@ -129,10 +139,14 @@ class Evaluation:
     def observed(self, horizon: float | None = None) -> Estimate:
         return self.follow_up(horizon).observed()
 
-    def overall_risk(self) -> float:
-        """A scale for thresholds: the risk by the last horizon, or as near it as follow-up goes."""
-        judged = self.observed().value
-        return judged if np.isfinite(judged) else observed_risk(self.y, self.horizons[-1]).value
+    def overall_risk(self, horizon: float | None = None) -> float:
+        """A scale for thresholds: the risk by a horizon, or as near it as follow-up goes."""
+        judged = self.observed(horizon).value
+        return (
+            judged
+            if np.isfinite(judged)
+            else observed_risk(self.y, horizon or self.horizons[-1]).value
+        )
 
     def predicted(self, model: str, horizon: float | None = None) -> float:
         """The mean predicted risk of the rows that `observed` is for."""

@@ -1,11 +1,13 @@
 """The `cohort` chapter's choices, which the simulations of its error rates share."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from sklearn.base import clone
 
 from survutil.models.base import SurvivalModel
 from survutil.models.cox import FEWEST_IMPUTATIONS, Cox
-from survutil.models.linear import Lasso
+from survutil.models.linear import Lasso, Signature
 
 
 def suited_repeats(rows: int) -> int:
@@ -13,11 +15,25 @@ def suited_repeats(rows: int) -> int:
     return int(np.clip(12_000 // rows, 2 if rows < 50_000 else 1, 10))
 
 
-def regressions(cox: Cox) -> dict[str, SurvivalModel]:
-    """Unfitted models to refit in folds: this Cox model, the same with splines, and the LASSO."""
+def regressions(
+    cox: Cox, final: str = "cox", always: Sequence[str] = ()
+) -> dict[str, SurvivalModel]:
+    """Unfitted models to refit in folds: this Cox model, the same with splines, and the LASSO.
+
+    A `final` LASSO takes the strata too. If it has predictors that it must `always` keep, a model
+    of that name has those alone.
+    """
     plain = clone(cox).set_params(imputations=FEWEST_IMPUTATIONS)
-    return {
+    models: dict[str, SurvivalModel] = {
         "cox": plain,
         "cox_spline": clone(plain).set_params(encoder__splines=True),
-        "lasso": Lasso(encoder=cox.encoder),
+        "lasso": Lasso(encoder=cox.encoder, always=always),
     }
+    if final == "lasso":
+        lasso = Signature(
+            encoder=cox.encoder, random_state=cox.random_state, always=always, strata=cox.strata
+        )
+        models["lasso"] = lasso
+        if columns := [name for name in always if name not in cox.strata]:
+            models["always"] = clone(lasso).set_params(encoder__columns=columns, penalties=1)
+    return models

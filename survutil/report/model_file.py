@@ -22,20 +22,21 @@ from survutil.models.absolute_risk import incidence, time_grid
 from survutil.models.cox import Cox
 from survutil.models.encoding import Category, Encoder, Number, encode, stratum_codes, usual_terms
 from survutil.models.filling import Filler
+from survutil.models.linear import Signature
 from survutil.report import privacy
 
 FORMAT = 1
 
 
 def export_model(
-    model: Cox,
+    model: Cox | Signature,
     cohort: Cohort,
     horizons: Sequence[float],
     per: Mapping[str, float] | None = None,
 ) -> dict[str, Any]:
-    """A fitted `Cox` as the mapping that a model file holds. No patient shows in it.
+    """A fitted `Cox` or `Signature` as the mapping that a model file holds. No patient shows in it.
 
-    Its encoder must not standardise. `per` is the step for which a number's ratio is quoted.
+    A `Cox`'s encoder must not standardise. `per` is the step for which a number's ratio is quoted.
 
     >>> su.export_model(su.Cox().fit(rossi.X, rossi.y), rossi, [13, 26])["horizons"]
     [13, 26]
@@ -53,7 +54,7 @@ def export_model(
         "follow_up": _follow_up(codes, layers, cohort, horizons),
         "terms": model.encoder_.terms_,
         "filling": {name: each.tolist() for name, each in model.encoder_.filler_._asdict().items()},
-        "penalised": penalised_values(model, cohort),
+        "penalised": penalised_values(model, cohort) if isinstance(model, Cox) else {},
         "causes": [
             {
                 "coefficients": cause.learner.coef_.tolist(),
@@ -75,7 +76,7 @@ def risks(saved: Mapping[str, Any], X: pd.DataFrame) -> np.ndarray:
 
     Gaps are filled. The chance is NaN past the follow-up of a row's stratum.
     """
-    rules = [_rule(each) for each in saved["predictors"]]
+    rules = [saved_rule(each) for each in saved["predictors"]]
     filler = Filler.fixed(usual_terms(rules))
     if "filling" in saved:
         filler = Filler(**{name: np.array(each) for name, each in saved["filling"].items()})
@@ -181,7 +182,8 @@ def _category(described: Mapping[str, Any]) -> Category:
     return Category(described["name"], described["fill"], described["levels"])
 
 
-def _rule(described: Mapping[str, Any]) -> Number | Category:
+def saved_rule(described: Mapping[str, Any]) -> Number | Category:
+    """How one of a file's `predictors` becomes terms."""
     if described["type"] == "category":
         return _category(described)
     return Number(described["name"], described["fill"], described["log_shift"], described["knots"])

@@ -26,6 +26,11 @@ def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]
     saved = _load(folder)
     _check_replaceable(out)
     described = [*saved["predictors"], *saved["strata"]]
+    if not described:
+        raise InputError(
+            f"The model in {saved['file']} kept no predictor, so everyone has the same risk. "
+            "The report's calculator gives it."
+        )
     new = read_predictors(file, {each["name"]: _known(each) for each in described}, reading)
     X, outside, impossible = new.X, new.unknown.copy(), new.unknown.copy()
     for each in (each for each in described if each["type"] == "number"):

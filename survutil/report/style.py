@@ -31,6 +31,7 @@ MODELS = {
     "hunted": ("Hunting + Cox", ORANGE),
     "blind": ("Random pick + Cox", GREY),
     "lasso": ("LASSO", PINK),
+    "always": ("Unpenalised predictors alone", INDIGO),
     "survival_svm": ("Survival SVM", WINE),
     "forest": ("Forest", GREEN),
     "rsf": ("Forest", GREEN),

@@ -26,17 +26,17 @@ from survutil.report.wording import percent
 
 
 @styled
-def plot_net_benefit(scores: Evaluation) -> Figure:
-    """Decision curves for the last horizon, for thresholds up to three times the overall risk.
+def plot_net_benefit(scores: Evaluation, horizon: float | None = None) -> Figure:
+    """Decision curves for a horizon, the last by default, up to three times the overall risk.
 
     >>> su.plot_net_benefit(scores).axes[0].get_ylabel()
     'Net benefit'
     """
-    overall = scores.overall_risk()
+    overall = scores.overall_risk(horizon)
     thresholds = np.linspace(0, np.clip(3 * overall, 0.003, 0.9), 25)[1:]
     axes = panel("Risk at which one would act", "Net benefit", "Decision curve", (3.5, 3.6))
     for model in scores.with_risks:
-        curve = scores.decision_curve(model, thresholds)
+        curve = scores.decision_curve(model, thresholds, horizon)
         axes.plot(thresholds, curve, c=colour(model), label=model_name(model))
     everyone = (overall - thresholds) / (1 - thresholds)
     axes.plot(thresholds, everyone, c=GREY, ls=":", label="Act on everyone")

@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 
 from survutil.evaluation.bootstrap import Stability
+from survutil.report import plots
 from survutil.report.exhibits import Exhibit, Picture
 from survutil.report.style import BLUE, GREY, legend, panel, percent_axis
 from survutil.report.views.forms import exhibits, recorded, sentences
 from survutil.report.wording import by_horizon, count, number
+
+MOST_BARS = 25
 
 
 @sentences.register
@@ -20,12 +23,20 @@ def _sentences(found: Stability) -> Iterator[str]:
         f"{number(100 * found.mean_shift, 1)} percentage points on average. For the middle "
         f"patient, 95% of refits fall within a span of {number(100 * found.median_span, 1)} points."
     )
+    if found.selected:
+        steady = (found.kept[found.selected] > 0.5).sum()
+        yield (
+            f"Of the {count(len(found.selected))} that the LASSO selects, "
+            f"{count(steady) if steady else 'none'} {'is' if steady < 2 else 'are'} kept again in "
+            "over half of the refits."
+        )
 
 
 @recorded.register
 def _recorded(found: Stability) -> dict[str, Any]:
     sizes = {"draws": len(found.refits), "patients": len(found.original)}
-    return sizes | {"mean_shift": found.mean_shift, "median_span": found.median_span}
+    shifts = {"mean_shift": found.mean_shift, "median_span": found.median_span}
+    return sizes | shifts | {"kept": found.kept[found.selected]}
 
 
 @exhibits.register
@@ -52,4 +63,23 @@ def _exhibits(found: Stability, caption: str) -> Iterator[Exhibit]:
         [axes],
         f"{lead} The bands are averaged over patients of similar risk; narrow means stable.",
         "Bands of refitted risk around the diagonal.",
+    )
+    if len(found.kept):
+        yield _how_often_kept(found)
+
+
+def _how_often_kept(found: Stability) -> Picture:
+    """Every selected predictor has a bar, and the others that are kept most fill up the rest."""
+    kept, label = found.kept, found.cohort.label
+    others = kept.drop(found.selected).head(max(MOST_BARS - len(found.selected), 5))
+    shown = kept[kept.index.isin([*found.selected, *others.index])].rename(label)
+    marked = list(map(label, found.selected))
+    axes = plots.bars(shown, "Share of refits that keep it", marked=marked, width=4.5)
+    axes.set_xlim(0, 1)
+    percent_axis(axes.xaxis)
+    return Picture(
+        [axes],
+        "How often each predictor is kept, when the LASSO is refitted to resampled patients. Blue "
+        "ones are in the final model, and grey ones are the most often kept of the rest.",
+        "Bars of the share of refits that keep each predictor.",
     )

@@ -1,0 +1,67 @@
+"""Which model a report describes and why, and how far that model flatters itself."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from survutil.evaluation.final_model import MOST_FOR_OTHER_MODELS, FinalChoice, Overfitting
+from survutil.report.exhibits import Exhibit, Table
+from survutil.report.style import model_name
+from survutil.report.views.forms import exhibits, recorded, sentences
+from survutil.report.views.scores import names
+from survutil.report.wording import count, counted, listed, number
+
+SUBJECTS = {"cox": "the Cox model", "cox_spline": "the spline Cox model", "lasso": "the LASSO"}
+
+
+@sentences.register
+def _choice_sentences(choice: FinalChoice) -> Iterator[str]:
+    cohort = choice.cohort
+    reason = "as you asked" if choice.asked else "by that rule"
+    yield f"This report describes {SUBJECTS[choice.model]}, {reason}."
+    yield (
+        f"The predictors make {counted(choice.terms, 'coefficient')}, for which Cox needs "
+        f"{count(choice.needed)} events, and there are {count(cohort.events)}."
+    )
+    if unpenalised := [name for name in choice.left_out if name in SUBJECTS]:
+        yield f"So the comparison of models leaves out {listed(names(unpenalised))}."
+    if slow := [name for name in choice.left_out if name not in SUBJECTS]:
+        yield (
+            f"With over {MOST_FOR_OTHER_MODELS} predictors, {listed(names(slow))} would be slow "
+            "to refit in every fold, and so did not run."
+        )
+    if choice.cut_down:
+        yield (
+            f"Of the {count(len(cohort.predictors))} predictors, the table of patients lists only "
+            f"{count(len(choice.described))}, and only those and the predicted risk are searched "
+            "for a link with censoring. There are no Shapley values."
+        )
+
+
+@recorded.register
+def _choice_recorded(choice: FinalChoice) -> dict[str, Any]:
+    entries = {"model": choice.model, "asked": choice.asked, "terms": choice.terms}
+    return entries | {"events_needed": choice.needed, "left_out": choice.left_out}
+
+
+@exhibits.register
+def _overfitting_exhibits(found: Overfitting, caption: str) -> Iterator[Exhibit]:
+    rows = {
+        "Apparent, on the rows that it was fitted to": number(found.apparent, 3),
+        f"Corrected for optimism, by {count(found.draws)} resamples": number(found.corrected, 3),
+        "Cross-validated (95% interval)": number(found.cross_validated, 3, null=0.5),
+    }
+    frame = pd.DataFrame({"Harrell's C": rows}).rename_axis(model_name(found.model))
+    yield Table(frame, caption or f"The C-index of {SUBJECTS[found.model]}, three ways.")
+
+
+@sentences.register
+def _overfitting_sentences(found: Overfitting) -> Iterator[str]:
+    yield (
+        f"On its own rows {SUBJECTS[found.model]} has a C-index of {number(found.apparent, 3)}. "
+        f"Corrected for optimism that is {number(found.corrected, 3)}, and on held-out patients "
+        f"it is {number(found.cross_validated.value, 3)}."
+    )
+    if found.corrected > found.cross_validated.high:
+        yield "The corrected figure lies above the cross-validated interval: quote the latter."
