@@ -32,13 +32,17 @@ time: str | None = None
 event: str | None = None
 # The values of that column that mean the event; not needed for 0/1 or true/false.
 event_value: list[str] | None = None
-# The predictor columns. Your own file must name them.
+# The predictor columns, or patterns such as ENSG*. Your own file must name them.
 predictors: list[str] | None = None
 # True if every predictor is known when follow-up starts, or a list of those that are.
 known_at_baseline: bool | list[str] = False
 # Times by which risks are predicted and judged. The default suits the follow-up.
 horizons: list[Annotated[float, Field(gt=0)]] | None = None
-# The models to compare. Cox always runs, as the reference.
+# The model that the report describes and saves. The default is cox, or lasso if the events are too few for that.
+final: Literal["cox", "cox_spline", "lasso"] | None = None
+# Predictors that the LASSO does not penalise, and so always keeps.
+always: list[str] = []
+# The models to compare with the final one. Cox is among them wherever the events allow.
 models: list[Literal["cox", "cox_spline", "lasso", "forest", "boosting", "deepsurv"]] = [
     "cox",
     "cox_spline",
@@ -50,7 +54,7 @@ models: list[Literal["cox", "cox_spline", "lasso", "forest", "boosting", "deepsu
 transform: dict[str, Literal["log", "spline"]] = {}
 # The number of units that a predictor's hazard ratio is quoted for. The default is a power of ten that suits its spread.
 per: dict[str, Annotated[float, Field(gt=0)]] = {}
-# Categories whose levels each get their own baseline hazard in the Cox models.
+# Categories whose levels each get their own baseline hazard in the Cox models and a final LASSO.
 strata: list[str] = []
 # A second cohort, with the same columns, on which to score the models. The default gives the example its own.
 validation: Literal["auto", "none", "gbsg"] | Path = "auto"
@@ -83,14 +87,17 @@ from survutil import listed, number, percent
 from survutil.data.study import load_study
 from survutil.datasets.embedded import GBSG, ROTTERDAM
 from survutil.evaluation.comparison import Evaluation
-from survutil.evaluation.defaults import regressions, suited_repeats
+from survutil.evaluation.defaults import regressions
 from survutil.evaluation.horizons import past_follow_up
 from survutil.evaluation.incidence import Censoring
+from survutil.evaluation.signature import on_its_score
 from survutil.models.encoding import log_shifts, without_logarithm
 from survutil.report import privacy
 from survutil.report.views.calibration import observed_risks, verdict_sentences
+from survutil.report.views.final_model import SUBJECTS
 from survutil.report.views.hazard_ratios import fit_cautions
 from survutil.report.views.scores import among, left_out, where
+from survutil.report.views.signature import added_value, kept_sentence, signature_cautions
 from survutil.report.wording import by_horizon, counted
 
 su.use_style()
@@ -101,7 +108,7 @@ columns = {"time": time, "event": event, "event_value": event_value, "predictors
 design = {"strata": strata, "score": score, "subgroups": subgroups}
 held_out = {"validation": validation, "validate_by": validate_by, "validate_on": validate_on}
 cohort, external, strata_columns = load_study(
-    data, [ROTTERDAM], [GBSG], columns, reading, **design, **held_out
+    data, [ROTTERDAM], [GBSG], columns, reading, **design, **held_out, wide=True
 )
 su.require_events(cohort)
 results.use(cohort)
@@ -112,6 +119,25 @@ times = su.choose_horizons(horizons, *cohorts)
 last, when = times[-1], by_horizon(times[-1], cohort.time_unit)
 
 # %%
+shapes = dict(
+    zip(cohort.find("transform", transform, numbers=True), transform.values(), strict=True)
+)
+steps = dict(zip(cohort.find("per", per, numbers=True), per.values(), strict=True))
+splines = [name for name in shapes if shapes[name] == "spline"]
+logs = log_shifts([name for name in shapes if shapes[name] == "log"], cohort.X)
+encoder = su.Encoder(logs, splines)
+
+# %%
+unpenalised = cohort.find("always", always)
+results["final"] = choice = su.choose_final(
+    cohort, final, models, encoder, unpenalised, strata_columns
+)
+regression = regressions(
+    su.Cox(strata=strata_columns, encoder=encoder, random_state=seed), choice.model, unpenalised
+)
+subject = SUBJECTS[choice.model]
+
+# %%
 default_example = cohort.source.kind != "user" and not any([*columns.values(), reading, strata])
 example = default_example and bool(external) and external.source.name == GBSG.title
 sections = {
@@ -119,6 +145,10 @@ sections = {
     "no-validation": not external,
     "score": score,
     "example": example,
+    "cox": choice.model != "lasso",
+    "lasso": choice.model == "lasso",
+    "always": "always" in regression,
+    "shapley": not choice.cut_down,
 }
 for section, applies in sections.items():
     if not applies:
@@ -134,7 +164,14 @@ su.say("The example is the Rotterdam tumour bank: women who had surgery for prim
 # %%
 su.say(su.in_words(cohort))
 su.show_flow(cohort)
-su.show_baseline(cohort, {"Development": cohort, "Validation": external} if external else None)
+described = [each.select(choice.described) for each in cohorts]
+parts = dict(zip(["Development", "Validation"], described, strict=True)) if external else None
+lead = (
+    f"{len(choice.described)} of the {len(cohort.predictors):,} predictors."
+    if choice.cut_down
+    else ""
+)
+su.show_baseline(described[0], parts, caption=lead)
 
 # %% [markdown]
 # ### Follow-up and outcome
@@ -178,70 +215,112 @@ else:
 
 # %% [markdown]
 # (cohort-cox)=
-# ## The Cox model
+# (cohort-gaps)=
+# ## The model
 #
 # Each predictor multiplies the hazard: $h(t \mid x) = h_0(t) \exp(x^\top \beta)$. The ratios are associations, not effects of treatment.
-# One fit to all the rows gives the table, the checks, the calculator and the saved model. Any gaps are filled by {term}`multiple imputation` from the
+# One fit to all the rows gives the table, the checks, the nomogram, the calculator and the saved model.
+#
+# Unless `final` names it, that fit is Cox's where there are 2 events for each coefficient, or 5 if the coefficients are over 20.
+# With fewer events, or over 1,000 coefficients, it is the {term}`LASSO`. The rule is fixed in advance: picking whichever model scores best would flatter that score.
+
+# %%
+su.say(su.in_words(choice))
+
+# %% [markdown] tags=["cox"]
+# ### Hazard ratios
+#
+# Any gaps are filled by {term}`multiple imputation` from the
 # other predictors and the outcome {cite:p}`bartlett2015`, which assumes that whether a value is missing depends only on what was observed.
 
-# %%
-shapes = dict(
-    zip(cohort.find("transform", transform, numbers=True), transform.values(), strict=True)
+# %% tags=["cox"]
+cox = su.Cox(
+    strata=strata_columns,
+    encoder=su.Encoder(logs, choice.model == "cox_spline" or splines),
+    random_state=seed,
 )
-steps = dict(zip(cohort.find("per", per, numbers=True), per.values(), strict=True))
-splines = [name for name in shapes if shapes[name] == "spline"]
-logs = log_shifts([name for name in shapes if shapes[name] == "log"], cohort.X)
-encoder = su.Encoder(logs, splines)
-cox = su.Cox(strata=strata_columns, encoder=encoder, random_state=seed)
-cox = cox.fit(cohort.X, cohort.y, cohort.groups)
+fitted = cox.fit(cohort.X, cohort.y, cohort.groups)
+results["final.selected"] = [name for name in cohort.predictors if name not in strata_columns]
+checked, terms = (cox, cohort), len(cox.coef_)
 
-# %%
+# %% tags=["cox"]
 results["cox"] = ratios = su.hazard_ratios(cox, cohort, per=steps)
 results["complete"] = ratios.complete if ratios.fitting.incomplete else ratios
-results["cox.strata"] = strata_labels = [cohort.label(name) for name in strata_columns]
+cautions = list(fit_cautions(ratios))
 kind = "Cause-specific hazard" if competing else "Hazard"
 su.show(ratios, caption=f"{kind} ratios for {cohort.event_name}, each adjusted for the others.")
-su.show(
-    su.plot_hazard_ratios(ratios),
-    caption="Hazard ratios with 95% intervals. Right of the dashed line means more hazard.",
-    alt="Forest plot of the hazard ratios in the table before it.",
-)
-su.say(
-    su.in_words(ratios),
-    f"Each level of {su.spoken(cohort, strata_labels)} has its own baseline, and so no hazard ratio."
-    if strata_labels
-    else "",
-    f"On its own rows the model's C is {number(ratios.fit.concordance, 3)}.",
-)
+su.say(su.in_words(ratios))
+
+# %% [markdown] tags=["cox"]
+# Journals usually ask for those ratios beside the unadjusted ones, with the patients and events at each level.
+
+# %% tags=["cox"]
+table_two = su.ratio_table(cox, cohort, per=steps)
+results["crude"], results["cox.factor"] = table_two.findings("crude"), table_two.tests["adjusted"]
+su.show(table_two)
+
+# %% tags=["cox"]
+su.show(su.spline_curves(cox, cohort))
+
+# %% [markdown] tags=["lasso"]
+# ### What the LASSO keeps
+#
+# The LASSO takes $\lambda \sum_j |\beta_j|$ from the log likelihood, with each term standardised, and so sets most coefficients to zero.
+# Predictors in `always` are not in that sum. Cross-validation chooses $\lambda$, and nothing is screened beforehand. Any gap is filled without the outcome.
+# Expect some predictors to be kept by chance: the penalty is chosen to predict well, not to find causes.
+
+# %% tags=["lasso"]
+fitted = su.fit_all({"lasso": regression["lasso"]}, cohort, seed)["lasso"]
+results["final"] = kept = su.kept_ratios(fitted, cohort, per=steps)
+su.show(kept)
+su.say(su.in_words(kept))
+
+# %% tags=["lasso"]
+cautions, terms, doubts = list(signature_cautions(kept)), choice.terms, []
+if fitted.coef_.any():
+    checked = on_its_score(fitted, cohort)
+else:
+    results.leave_out("checks")
+
+# %%
+results["cox.strata"] = strata_labels = [cohort.label(name) for name in strata_columns]
+if strata_labels:
+    su.say(
+        f"Each level of {su.spoken(cohort, strata_labels)} has its own baseline, and so no hazard ratio."
+    )
 
 # %% [markdown]
 # (cohort-size)=
 # ### Is the sample large enough?
 #
 # Riley's criteria {cite:p}`riley2019` are applied to a model that explains 15% of what any could. A stronger one needs fewer patients,
-# and machine-learning models need more.
+# and machine-learning models need more. Every candidate coefficient counts, whether or not it is kept.
 
 # %%
-results["size"] = size = su.sample_size(cohort, last, terms=len(cox.coef_))
+results["size"] = size = su.sample_size(cohort, last, terms=terms)
 su.say(su.in_words(size))
 
-# %% [markdown]
+# %% [markdown] tags=["checks"]
 # (cohort-checks)=
 # ### Its two assumptions
 #
 # The model assumes that each {term}`hazard ratio` is constant over time. A category that breaks this can be moved into `strata`.
 
-# %%
-results["cox"] = drift = su.proportional_hazards(cox, cohort)
+# %% [markdown] tags=["checks", "lasso"]
+# A shrunken coefficient has no test of its own, so both checks are of the LASSO's score as a whole. That score was fitted to these rows, so they raise more false alarms than their p-values suggest.
+
+# %% tags=["checks"]
+results["cox"] = drift = su.proportional_hazards(*checked)
 su.show(drift)
 su.say(su.in_words(drift))
 
-# %% [markdown]
+# %% [markdown] tags=["checks"]
 # It also assumes that each number acts in a straight line on the log hazard. `transform` can give one that does not a `log` or a `spline`.
 # With many events these tests notice departures too small to matter, so check whether mending one improves the predictions below.
 
-# %%
-results["cox"] = bends = su.linearity(cox, cohort)
+# %% tags=["checks"]
+results["cox"] = bends = su.linearity(*checked)
+doubts = [cohort.label(name) for name in dict.fromkeys(drift.drifting + bends.bent)]
 su.show(bends)
 su.say(su.in_words(bends))
 
@@ -255,14 +334,15 @@ su.say(su.in_words(bends))
 
 # %%
 results["most_rows"] = most_rows = 30_000
-choices = regressions(cox) | {
+choices = regression | {
     "forest": su.Forest(30 if quick else 150, min_samples_leaf=15, max_rows=most_rows),
     "boosting": su.Boosting(
         60 if quick else 400, learning_rate=0.2, min_samples_leaf=15, max_features=0.5, patience=20
     ),
     "deepsurv": su.DeepSurv(members=3, encoder=su.Encoder(logs)),
 }
-compared = {name: choices[name] for name in ["cox", *models]}
+compared = {name: choices[name] for name in choice.compared}
+baseline = {name: each for name, each in regression.items() if name == "always"}
 
 
 # %%
@@ -270,15 +350,28 @@ def existing_score(patients: su.Cohort) -> dict[str, pd.Series]:
     return {"score": patients.extra[score]} if score else {}
 
 
-rounds = 1 if quick else repeats or suited_repeats(cohort.n)
+rounds = 1 if quick else repeats or choice.repeats
 scheme = {"folds": folds, "repeats": rounds, "seed": seed}
-all_scores = su.cross_validate(compared, cohort, times, **scheme, fixed=existing_score(cohort))
+all_scores = su.cross_validate(
+    compared | baseline, cohort, times, **scheme, fixed=existing_score(cohort)
+)
+all_scores = all_scores.describing(choice.described)
 scores = all_scores.only(compared)
 
 # %%
 results["cv"] = ranking = su.discrimination(scores)
 su.show(ranking)
 su.say(f"There were {len(scores.folds)} folds in all.", su.in_words(ranking))
+
+# %% [markdown] tags=["always"]
+# ### Does the signature add anything?
+#
+# A signature can predict well and still only repeat what was already known. So we set it beside a model of the `always` predictors alone, in the same folds.
+
+# %% tags=["always"]
+results["added"] = added = su.discrimination(all_scores.only(["always", "lasso"]))
+su.show(added, caption="The LASSO beside its unpenalised predictors alone, with 95% intervals.")
+su.say(added_value(added))
 
 # %% [markdown] tags=["score"]
 # ### Against the existing score
@@ -323,12 +416,20 @@ su.show(benefit)
 su.say(su.in_words(benefit))
 
 # %% [markdown]
-# ### Risk groups
+# ### The final model at each horizon
 #
-# Patients are put into thirds by the risk that Cox predicted for them while they were held out.
+# The ROC curve shows, for every cut-off, the share of those who had the event that it catches, against the share of the others that it flags.
 
 # %%
-su.show(su.risk_groups(scores, "cox"))
+su.show(su.horizon_curves(scores, choice.model))
+
+# %% [markdown]
+# ### Risk groups
+#
+# Patients are put into thirds by the risk that the final model predicted for them while they were held out.
+
+# %%
+su.show(su.risk_groups(scores, choice.model))
 
 # %% [markdown]
 # (cohort-subgroups)=
@@ -337,21 +438,23 @@ su.show(su.risk_groups(scores, "cox"))
 # A subgroup's score tends to be lower than the whole cohort's, because its patients are more alike.
 
 # %%
-results["cv"] = by_subgroup = su.subgroup_scores(scores, "cox", subgroups)
+results["cv"] = by_subgroup = su.subgroup_scores(scores, choice.model, subgroups)
 su.show(by_subgroup)
 su.say(su.in_words(by_subgroup))
 
-# %% [markdown]
+# %%
+needed = [*scores.models, *baseline] if external else [ranking.best]
+rivals = {name: choices[name] for name in needed if name != choice.model}
+on_everyone = {choice.model: fitted, **su.fit_all(rivals, cohort, seed)}
+
+# %% [markdown] tags=["shapley"]
 # (cohort-shap)=
 # ### What drives the predictions
 #
 # We fit the models to every patient, and explain the one with the highest C by its {term}`Shapley values <Shapley value>`.
 
-# %%
-needed = scores.models if external else [ranking.best]
-rivals_fitted = su.fit_all({name: compared[name] for name in needed if name != "cox"}, cohort, seed)
-final = {"cox": cox, **rivals_fitted}
-best = final[ranking.best]
+# %% tags=["shapley"]
+best = on_everyone[ranking.best]
 if ranking.best in scores.with_risks:
     explained, scale = lambda X: best.predict_incidence(X, [last]), f"the risk{when}"
 else:
@@ -366,15 +469,25 @@ su.say(su.in_words(shapley))
 # (cohort-stability)=
 # ### How far could one patient's risk move?
 #
-# Another sample of the same size would give another model. To see how different, we refit Cox to {term}`bootstrap` resamples, and follow each patient's prediction.
+# Another sample of the same size would give another model. To see how different, we refit the final model to {term}`bootstrap` resamples, and follow each patient's prediction.
 
 # %%
-draws = 200 if cohort.n <= 20_000 else 50
-results["stability"] = stability = su.stability(
-    compared["cox"], cohort, times, 20 if quick else draws, seed
-)
+draws = 20 if quick else choice.draws
+results["stability"] = stability = su.stability(compared[choice.model], cohort, times, draws, seed)
 su.show(stability)
 su.say(su.in_words(stability))
+
+# %% [markdown]
+# ### How far does the model flatter itself?
+#
+# A model tends to do best on the rows that it was fitted to. Its {term}`optimism` is how much better each of those refits does on its own resample than on the cohort,
+# and the corrected C is the apparent one less that. A resample shares most of its patients with the cohort, so the correction falls short where
+# predictors far outnumber events. Cross-validation shares none.
+
+# %%
+results["final.c"] = overfit = su.overfitting(fitted, stability, scores, choice.model)
+su.show(overfit)
+su.say(su.in_words(overfit))
 
 # %% [markdown]
 # (cohort-validation)=
@@ -390,8 +503,11 @@ su.say("The models were not validated in a separate cohort.")
 if (too_low := without_logarithm(logs, external.X)).any():
     external = external.exclude(too_low, "A value is too low for the model's logarithm")
 results.use(external, "validation")
-all_validated = su.validate(final, cohort, external, times, seed, fixed=existing_score(external))
-validated, own_file = all_validated.only(final), external.source != cohort.source
+all_validated = su.validate(
+    on_everyone, cohort, external, times, seed, fixed=existing_score(external)
+)
+all_validated = all_validated.describing(choice.described)
+validated, own_file = all_validated.only(scores.models), external.source != cohort.source
 su.say(
     f"The models are fitted to all {cohort.n:,} development patients and left unchanged.",
     f"They are scored on {external.n:,} others, with {external.events:,} events{f', from {external.source.name}' if own_file else ''}.",
@@ -405,6 +521,13 @@ for judge in (su.discrimination, su.calibration, su.net_benefit):
     results["validation"] = findings = judge(validated)
     su.show(findings)
     su.say(su.in_words(findings))
+
+# %% tags=["validation"]
+su.show(su.horizon_curves(validated, choice.model))
+
+# %% tags=["validation", "always"]
+results["validation_added"] = findings = su.discrimination(all_validated.only(["always", "lasso"]))
+su.say(added_value(findings))
 
 # %% tags=["validation", "score"]
 has_score = external.extra[score].notna().to_numpy()
@@ -498,27 +621,32 @@ su.say(
 
 # %% [markdown]
 # (cohort-model)=
-# ## Risk calculator
+# ## Risk calculator and nomogram
 #
-# This is the Cox model, fitted to all the development patients. Set a profile to see its curve; the calculator runs in your browser
+# This is the final model, fitted to all the development patients. Set a profile to see its curve; the calculator runs in your browser
 # and sends nothing anywhere. `survutil predict` scores a file of new patients with the same model, which is saved beside the results.
 #
 # **For research only.** This model has not been shown to improve anyone's care. Do not use it to make decisions about a patient.
 
 # %%
-fitted_risks = zip(times, cox.predict_incidence(cohort.X, times).T, strict=True)
+fitted_risks = zip(times, fitted.predict_incidence(cohort.X, times).T, strict=True)
 predicted = {horizon: scores.follow_up(horizon).mean(risks) for horizon, risks in fitted_risks}
 results["risk.predicted"] = predicted
-results.files["model"] = saved = su.export_model(cox, cohort, times, steps)
+results.files["model"] = saved = su.export_model(fitted, cohort, times, steps)
 su.say(
     f"In the development cohort, its mean predicted risk{when}{among(scores)} is {percent(predicted[last], 1)}, against {percent(scores.observed().value, 1)} observed."
 )
 su.show_calculator(saved)
 
+# %%
+results["nomogram"] = on_paper = su.nomogram(saved)
+su.say(su.in_words(on_paper))
+su.show(on_paper)
+
 # %% [markdown]
 # ## Our choices
 #
-# - **Cox models** use Efron's ties. A spline is a restricted cubic with up to four knots, placed on the training rows. A column with zeros among the development patients enters a logarithm as log(1 + x).
+# - **Cox models** use Efron's ties, and the LASSO Breslow's. A spline is a restricted cubic with up to four knots, placed on the training rows. A column with zeros among the development patients enters a logarithm as log(1 + x).
 # - **Gaps.** A patient who is being scored has each gap predicted from their other predictors, never from their outcome. So do the training rows of every model but Cox, which imputes them five times in each fold and resample.
 # - **The LASSO** chooses its penalty, and **boosting** and **DeepSurv** their stopping points, inside each training fold.
 # - **Trees** have leaves of at least 15 patients, and cut each number between at most 128 bins. The forest chooses its splits on at most 64 bins of time, and draws at most about 30,000 rows for a tree.
@@ -527,16 +655,16 @@ su.show_calculator(saved)
 
 # %%
 def summarise(judged: Evaluation) -> None:
-    """Say how the Cox model did in one cohort, at every horizon."""
-    table, accuracy = su.discrimination(judged), su.calibration(judged.only(["cox"]))
+    """Say how the final model did in one cohort, at every horizon."""
+    table, accuracy = su.discrimination(judged), su.calibration(judged.only([choice.model]))
     better = [su.model_name(name) for name in table.marked("better")]
     rivals = (
         f"; {listed(better or ['no other model'])} did clearly better" if len(table) > 1 else ""
     )
-    c_index = number(table.estimates("harrell_c")["cox"], 3, null=0.5)
+    c_index = number(table.estimates("harrell_c")[choice.model], 3, null=0.5)
     su.say(
         f"The {'cumulative incidence' if competing else 'risk'} of {cohort.event_name} {where(judged)} is {observed_risks(accuracy)}.",
-        f"Over all follow-up {where(judged)}, the Cox model has a C-index of {c_index}{rivals}.",
+        f"Over all follow-up {where(judged)}, {subject} has a C-index of {c_index}{rivals}.",
         " ".join(verdict_sentences(accuracy)),
         left_out(judged, times),
         bullets=True,
@@ -549,11 +677,18 @@ def summarise(judged: Evaluation) -> None:
 # %% tags=["summary"]
 summarise(scores)
 
-# %% tags=["summary", "score"]
-gain, cox_c = (against_score.estimates(name)["cox"] for name in ("gain", "harrell_c"))
+# %% tags=["summary", "lasso"]
 su.say(
-    f"Among the development patients who have the existing score, the Cox model's cross-validated C-index over all follow-up is {su.compared(gain)} the score's: "
-    f"{number(cox_c, 3)} against {number(score_c, 3)}.",
+    f"{kept_sentence(kept)} On its own rows its C-index is {number(overfit.apparent, 3)}, which is no guide to new patients.",
+    added_value(added) if baseline else "",
+    bullets=True,
+)
+
+# %% tags=["summary", "score"]
+gain, final_c = (against_score.estimates(name)[choice.model] for name in ("gain", "harrell_c"))
+su.say(
+    f"Among the development patients who have the existing score, {subject}'s cross-validated C-index over all follow-up is {su.compared(gain)} the score's: "
+    f"{number(final_c, 3)} against {number(score_c, 3)}.",
     bullets=True,
 )
 
@@ -561,12 +696,11 @@ su.say(
 summarise(validated)
 
 # %% tags=["summary"]
-doubts = [cohort.label(name) for name in dict.fromkeys(drift.drifting + bends.bent)]
 su.say(
     "" if external else "It has not been tried on a separate cohort.",
-    *fit_cautions(ratios),
+    *cautions,
     f"The sample is {'large enough' if size.large_enough else 'too small'} for {counted(size.parameters, 'coefficient')}: Riley's criteria ask for {size.needed:,} patients.",
-    f"In the development cohort, the Cox model's assumptions are in doubt for {su.spoken(cohort, doubts)}."
+    f"In the development cohort, {subject}'s assumptions are in doubt for {su.spoken(cohort, doubts)}."
     if doubts
     else "",
     ""
