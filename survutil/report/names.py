@@ -10,8 +10,9 @@ from survutil.report.wording import listed
 def spoken(cohort: Cohort, names: str | Iterable[str]) -> str:
     """One predictor or several, by name or by label, as words for the middle of a sentence.
 
-    >>> su.spoken(rossi, ["fin", "age"])
-    'financial aid and age'
+    >>> from survutil.datasets.embedded import NCCTG
+    >>> su.spoken(su.load_cohort("auto", [NCCTG]), ["sex", "wt.loss"])
+    'sex and weight loss'
     """
     each = [names] if isinstance(names, str) else names
     return listed(phrase(cohort, name).noun for name in each)

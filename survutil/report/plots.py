@@ -48,9 +48,8 @@ def _names_above(labels: Sequence[str], x: str, title: str, width: float) -> Axe
     axes.set(yticks=[], ylim=(len(names) - 0.6, -0.9))
     paper = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
     for row, name in enumerate(names):
-        place = {"xycoords": axes.get_yaxis_transform(), "textcoords": "offset points"}
-        text = axes.annotate(name, (0, row), (0, 6), va="bottom", size=8.5, bbox=paper, **place)
-        text.set_in_layout(False)
+        text = axes.annotate(name, (0, row), (0, 6), ("axes fraction", "data"), "offset points")
+        text.set(va="bottom", size=8.5, bbox=paper, in_layout=False)
     return axes
 
 
