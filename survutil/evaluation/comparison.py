@@ -185,7 +185,9 @@ class Evaluation:
                 folds.append(Fold(position[test[kept]], taken, repeat))
         judged = np.column_stack([self.follow_up(each).judged for each in self.horizons])
         given = self.cohort.take(chosen), folds, self.horizons, self.test_to_train, self.seed
-        return Evaluation(*given, ~judged[chosen], self.development).only(self.models)
+        narrowed = Evaluation(*given, ~judged[chosen], self.development)
+        narrowed.estimators = self.estimators
+        return narrowed.only(self.models)
 
     def unscored(self, metric: str | None = None, horizon: float | None = None) -> int:
         """How many folds or draws have too few events for this score, and are left out of it."""

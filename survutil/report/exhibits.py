@@ -123,7 +123,8 @@ class Flow(Piece):
     caption: str
 
     def as_data(self) -> dict[str, Any]:
-        return Picture([flow_chart(self.steps)], self.caption, repr(self)).as_data()
+        picture = Picture([flow_chart(self.steps)], self.caption, repr(self))
+        return picture.as_data() | {"flow": True}
 
     def __repr__(self) -> str:
         return "\n".join(f"{number} {words}" for number, words, _ in self.steps)

@@ -21,7 +21,8 @@ from survutil.report.style import styled
 
 # In inches: 89 and 180 millimetres. A panel may be squeezed by SLACK to fit.
 COLUMN, PAGE, SLACK = 3.5, 7.09, 1.03
-GUTTER, MOST_TALLER, MOST_LETTERED = 0.12, 1.25, 12
+# A widened panel grows taller too, unless it is TALL already.
+GUTTER, TALL, MOST_TALLER, MOST_LETTERED = 0.12, 4.2, 1.25, 12
 DPI, POINTS = 300, 72
 
 
@@ -60,10 +61,11 @@ def _arranged(panels: Sequence[Figure]) -> tuple[tuple[float, float], list[Place
     across = math.ceil(len(panels) / rows)
     width = COLUMN if across * widest <= COLUMN * SLACK else PAGE
     each, top, places = (width + GUTTER) / across - GUTTER, 0.0, []
-    taller = min(max(each / widest, 1), MOST_TALLER) if widest < COLUMN else 1
+    taller = min(max(each / widest, 1), MOST_TALLER)
     for start in range(0, len(panels), across):
         row = panels[start : start + across]
-        height = max(panel.get_figheight() for panel in row) * taller
+        height = max(panel.get_figheight() for panel in row)
+        height = min(height * taller, max(height, TALL))
         places += [Place(at * (each + GUTTER), top, each, height) for at in range(len(row))]
         top += height + GUTTER
     return (width, top - GUTTER), places

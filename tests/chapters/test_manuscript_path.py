@@ -19,9 +19,9 @@ def listing(language):
 
 
 def cells(rows):
-    """The rows that hold anything, without their labels, which Word groups."""
-    tidy = [[" ".join(text.split()) for text in row[1:]] for row in rows]
-    return [row for row in tidy if any(row)]
+    """What each column holds, without the labels and blanks, which Word arranges otherwise."""
+    columns = list(zip(*rows, strict=True))[1:]
+    return [[" ".join(text.split()) for text in column if text] for column in columns]
 
 
 def test_the_word_file_holds_the_pages_numbers(tmp_path, monkeypatch):
@@ -42,6 +42,11 @@ def test_the_word_file_holds_the_pages_numbers(tmp_path, monkeypatch):
         assert cells(written) == cells(shown)
         saved = Path(f"trial/manuscript/tables/table-{at + 1}.csv").read_text("utf-8-sig")
         assert list(csv.reader(saved.splitlines())) == shown
+
+    ratios = next(each for each in document.tables if "Adjusted p" in each._tbl.xml)
+    treatment, placebo = ([cell.text for cell in row.cells] for row in ratios.rows[1:3])
+    assert (treatment[0], placebo[0], placebo[-1]) == ("Treatment", "placebo", "")
+    assert treatment[-1].startswith("0.")
 
     figures = [each.figcaption.get_text() for each in page.select(".result-figure")]
     lines = [each.text for each in document.paragraphs]

@@ -92,7 +92,7 @@ def run(tmp_path_factory):
 
 
 def test_exhibits_have_the_pages_numbers_and_are_cited(run):
-    assert [each.text for each in run.document.paragraphs if each.style.name == "Caption"][:4] == [
+    assert [each.text for each in run.document.paragraphs if "Caption" in each.style.name][:4] == [
         "Table 1. Lifted.",
         "Figure 1. The flow.",
         "Table 2. A table.",

@@ -32,8 +32,7 @@ def add_appendices(document: Any, page: Page, outline: Outline, references: Refe
 
 
 def _add_checklist(document: Any, page: Page, outline: Outline, references: References) -> None:
-    heading = word.add_paragraph(document, "Appendix: reporting checklist", "Heading 1")
-    heading.paragraph_format.page_break_before = True
+    word.add_paragraph(document, "Appendix: reporting checklist", "Heading 1")
     label = f"({page.chapter}-checklist)="
     sources = [cell["source"] for cell in page.cells if cell["source"].startswith(label)]
     for source in sources:

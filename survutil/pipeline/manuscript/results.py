@@ -19,7 +19,9 @@ def add_results(document: Any, outline: Outline, values: dict[str, Any]) -> None
         if section.title:
             word.add_paragraph(document, section.title, f"Heading {min(section.level, 3)}")
         pieces = [_without_notes(piece, values.get("notes", [])) for piece in section.pieces]
-        add_pieces(document, [*opening, *pieces])
+        flow = [piece for piece in pieces if piece.get("flow") and opening]
+        add_pieces(document, [*opening, *flow])
+        add_pieces(document, [piece for piece in pieces if piece not in flow])
         opening = []
 
 
@@ -73,7 +75,8 @@ def _citing(texts: list[str], exhibits: Sequence[Piece]) -> str:
     if exhibits:
         at = texts.index(max(texts, key=len))
         first, rest = _parted(texts[at])
-        texts[at] = f"{first.removesuffix('.')} ({names}). {rest}".strip()
+        start = f"{first[:-2]}; " if first.endswith(").") else f"{first.removesuffix('.')} ("
+        texts[at] = f"{start}{names}). {rest}".strip()
     return " ".join(texts)
 
 
@@ -92,7 +95,7 @@ def _add_table(document: Any, table: Piece) -> None:
 
 def _add_figure(document: Any, figure: Piece) -> None:
     word.add_figure(document, figure["png"], figure["inches"], figure["alt"])
-    caption = word.add_caption(document, name_of(figure), figure["caption"])
+    caption = word.add_caption(document, name_of(figure), figure["caption"], "Figure Caption")
     if figure["undrawn"]:
         word.add_gap(caption, font_advice(figure))
 

@@ -12,8 +12,8 @@ from docx.shared import Pt
 
 from survutil.pipeline.manuscript.word import TEXT_WIDTH, element, legal
 
-# In points: a digit of the table's type, a cell's two margins, and a level's indent.
-LETTER, MARGINS, INDENT = 4.6, 12, 9
+# In points: an average letter of the table's type, a cell's two margins, and a level's indent.
+LETTER, MARGINS, INDENT = 4.25, 12, 9
 LONGEST_WORD, LONGEST_NUMBER, MOST_ROWS_KEPT_TOGETHER = 22, 34, 36
 _INTERVAL = re.compile(r"(?<=[\d%]) (\((?:\S+|not reached) to [^()]+\))")
 
@@ -61,9 +61,17 @@ def _grouped(rows: Sequence[Sequence[str]]) -> Iterator[Row]:
             yield Row(own[0])
             continue
         if own[0][0] != name:
-            yield Row([name, *[""] * len(own[0][1:])])
+            yield Row([name, *(_lifted(own, at) for at in range(1, len(own[0])))])
         for label, *cells in own:
             yield Row([label.removeprefix(f"{name}: "), *cells], indented=label != name)
+
+
+def _lifted(rows: list[list[str]], column: int) -> str:
+    """A cell that only the first row fills, such as one p for all, moves up to their heading."""
+    if any(row[column] for row in rows[1:]):
+        return ""
+    text, rows[0][column] = rows[0][column], ""
+    return text
 
 
 def _stacked(cells: list[str]) -> list[str]:
@@ -85,7 +93,7 @@ def _longest(texts: Sequence[str]) -> int:
 def _needed(column: Sequence[str]) -> float:
     """The width in which no word is broken."""
     words = [word for text in column for word in text.split(" ")]
-    return MARGINS + LETTER * 1.15 * min(_longest(words), LONGEST_WORD)
+    return MARGINS + LETTER * 1.25 * min(_longest(words), LONGEST_WORD)
 
 
 def _wanted(column: Sequence[str]) -> float:

@@ -24,13 +24,14 @@ STYLES = {
     "Heading 3": (11, 10, 4, 1),
     "List Bullet": (11, 0, 4, 1.5),
     "Caption": (10, 10, 4, 1),
+    "Figure Caption": (10, 6, 14, 1),
     "Figure": (11, 10, 0, 1),
     "Table Text": (9, 1.5, 1.5, 1),
     "Table Note": (8.5, 4, 14, 1),
     "Footer": (10, 0, 0, 1),
     "Bibliography": (10, 0, 4, 1.15),
 }
-UNNUMBERED = ("Caption", "Figure", "Table Text", "Table Note", "Footer")
+UNNUMBERED = ("Caption", "Figure Caption", "Figure", "Table Text", "Table Note", "Footer")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -43,6 +44,8 @@ def new_document(title: str) -> Any:
     for name, measures in STYLES.items():
         _set_style(document.styles, name, *measures)
     document.styles.add_style("Gap", WD_STYLE_TYPE.CHARACTER)
+    numbers = document.styles.add_style("line number", WD_STYLE_TYPE.CHARACTER, builtin=True).font
+    numbers.name, numbers.size = FONT, Pt(8)
     for language in document.styles.element.xpath("//w:lang"):
         language.set(qn("w:val"), "en-GB")
     (section,) = document.sections
@@ -74,8 +77,8 @@ def add_gap(paragraph: Any, text: str) -> None:
     run.font.highlight_color = WD_COLOR_INDEX.YELLOW
 
 
-def add_caption(document: Any, name: str, text: str) -> Any:
-    paragraph = document.add_paragraph(style="Caption")
+def add_caption(document: Any, name: str, text: str, style: str = "Caption") -> Any:
+    paragraph = document.add_paragraph(style=style)
     paragraph.add_run(f"{name}. ").bold = True
     paragraph.add_run(legal(text))
     paragraph.paragraph_format.keep_together = True

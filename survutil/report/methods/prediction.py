@@ -40,7 +40,7 @@ def _evaluation(scores: Evaluation) -> Iterator[Method]:
     if fitted and scores.cohort.X.isna().any(axis=None):
         yield from _gaps(scores)
     if len(scores.folds) > 1:
-        yield from _cross_validation(scores)
+        yield from _resampling(scores)
     else:
         yield method(
             "validation",
@@ -53,11 +53,13 @@ def _evaluation(scores: Evaluation) -> Iterator[Method]:
         yield from _censoring(scores)
 
 
-def _cross_validation(scores: Evaluation) -> Iterator[Method]:
+def _resampling(scores: Evaluation) -> Iterator[Method]:
     repeats = len({fold.repeat for fold in scores.folds})
     again = f", repeated {repeats} times" if repeats > 1 else ""
     scheme = f"{len(scores.folds) // repeats}-fold cross-validation{again}"
-    text = f"Performance was estimated by {scheme}, with every step of fitting redone in each fold."
+    text = f"Performance was estimated by {scheme}, with each model refitted in each fold."
+    if not scores.estimators:  # A chapter made the splits itself.
+        text = f"Performance was averaged over {len(scores.folds)} sets of held-out patients."
     yield method("validation", text)
     text = "Confidence intervals allow for the overlap between training sets."
     yield method("validation", text, "nadeau2003")
@@ -69,7 +71,7 @@ def _gaps(scores: Evaluation) -> Iterator[Method]:
         "When a patient's risk was predicted, any missing value was filled in without the outcome, "
         "by a rule learnt from the training set.",
     )
-    for model in scores.estimators.values():
+    for model in map(scores.estimators.get, scores.models):
         if isinstance(model, Cox) and (model.imputations or 0) > 1:
             text = f"Within each fold, the Cox model used {model.imputations} imputations."
             yield method("missing", text)

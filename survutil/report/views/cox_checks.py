@@ -108,7 +108,9 @@ def _residuals(check: ProportionalHazards) -> Picture:
     first = turns.sort_values(["calm", "nth"]).index[: max(MOST_PANELS, len(check.drifting))]
     panels = []
     for term in effects.columns.intersection(first, sort=False):
-        words = (time_label(cohort), "Log hazard ratio", cohort.label(term))
+        bend = term.removeprefix(owners[term]).count("′")
+        title = f"{cohort.label(owners[term])}, bend {bend}" if bend else cohort.label(term)
+        words = (time_label(cohort), "Log hazard ratio", title)
         panels.append(plots.trend(effects[term], *words, cohort.min_cell))
         dashed(panels[-1], y=effects[term].mean())
     caption = (

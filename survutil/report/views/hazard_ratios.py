@@ -66,7 +66,9 @@ def _exhibits(ratios: HazardRatios, caption: str) -> Iterator[Exhibit]:
     rows, _ = _size(ratios)
     notes = [lead, f"The fit has {count(rows)} rows." if rows else "The fit uses complete rows."]
     if fitting.imputations:
-        notes.append(f"Gaps are imputed {fitting.imputations} times, and the fits are pooled.")
+        notes.append(
+            f"Missing values are imputed {fitting.imputations} times, and the fits pooled."
+        )
     if ratios.complete is not None:
         columns["Complete cases only"] = _ratio_cells(ratios.complete)
         notes.append(_complete_note(ratios))
@@ -167,7 +169,7 @@ def _size(ratios: HazardRatios) -> tuple[int | None, int | None]:
 
 def _complete_note(ratios: HazardRatios) -> str:
     rows, _ = _size(ratios.complete)
-    return f"The last column uses only the {f'{count(rows)} ' if rows else ''}rows with no gap."
+    return f"The last column uses only the {f'{count(rows)} ' if rows else ''}complete rows."
 
 
 def _marked(ratios: HazardRatios, key: str) -> str:

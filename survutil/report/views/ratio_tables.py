@@ -144,7 +144,7 @@ def _notes(table: RatioTable) -> Iterator[str]:
     if model.strata:
         yield f"The adjusted model is stratified by {spoken(cohort, model.strata)}."
     if (copies := len(model.learner_.fits_)) > 1:
-        yield f"Gaps are imputed {copies} times, so every ratio uses every patient."
+        yield f"Missing values are imputed {copies} times, so every ratio uses every patient."
     if model.groups_ is not None:
         yield "Standard errors are clustered on the patients."
     if cohort.patients != cohort.n:
