@@ -103,7 +103,8 @@ def _check_extra(cohort: Cohort, score: str | None, subgroups: Sequence[str]) ->
 
 def _hold_out(cohort: Cohort, name: str, chosen: Sequence[str] | None) -> tuple[Cohort, Cohort]:
     assert cohort.extra is not None
-    cohort = cohort.exclude(cohort.extra[name].isna(), f"{cohort.label(name)} is missing")
+    if (missing := cohort.extra[name].isna()).any():
+        cohort = cohort.exclude(missing, f"{cohort.label(name)} is missing")
     assert cohort.extra is not None
     column = cohort.extra[name]
     held, rule = (_centres if column.dtype == "category" else _latest)(column, chosen)

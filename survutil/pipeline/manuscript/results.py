@@ -30,6 +30,8 @@ def _size(values: dict[str, Any]) -> list[Piece]:
         return []
     patients, events = count(values.get("patients", values["n"])), count(values["events"])
     sentence = f"The analysis included {patients} patients, with {events} events."
+    if others := values.get("validation.patients", values.get("validation.n")):
+        sentence += f" A further {count(others)} patients formed the validation cohort."
     return [{"kind": "Prose", "sentences": [sentence], "bullets": False}]
 
 
@@ -75,7 +77,8 @@ def _citing(texts: list[str], exhibits: Sequence[Piece]) -> str:
     if exhibits:
         at = texts.index(max(texts, key=len))
         first, rest = _parted(texts[at])
-        start = f"{first[:-2]}; " if first.endswith(").") else f"{first.removesuffix('.')} ("
+        first = first.removesuffix(".")
+        start = f"{first[:-1]}; " if re.search(r"\d%?\)$", first) else f"{first} ("
         texts[at] = f"{start}{names}). {rest}".strip()
     return " ".join(texts)
 

@@ -44,8 +44,8 @@ def new_document(title: str) -> Any:
     for name, measures in STYLES.items():
         _set_style(document.styles, name, *measures)
     document.styles.add_style("Gap", WD_STYLE_TYPE.CHARACTER)
-    numbers = document.styles.add_style("line number", WD_STYLE_TYPE.CHARACTER, builtin=True).font
-    numbers.name, numbers.size = FONT, Pt(8)
+    numbers = document.styles.add_style("line number", WD_STYLE_TYPE.CHARACTER, builtin=True)
+    numbers.style_id, numbers.font.name, numbers.font.size = "LineNumber", FONT, Pt(8)
     for language in document.styles.element.xpath("//w:lang"):
         language.set(qn("w:val"), "en-GB")
     (section,) = document.sections

@@ -42,15 +42,20 @@ def _evaluation(scores: Evaluation) -> Iterator[Method]:
     if len(scores.folds) > 1:
         yield from _resampling(scores)
     else:
-        yield method(
-            "validation",
-            "The fitted models were applied unchanged to held-out patients, with confidence "
-            f"intervals from {scores.draws} bootstrap samples of those patients.",
-        )
-        if scores.development and scores.development.source != scores.cohort.source:
-            yield gap("validation", "Describe the validation cohort, and how its setting differs.")
+        yield from _held_out(scores)
     if scores.horizons[-1] is not None:
         yield from _censoring(scores)
+
+
+def _held_out(scores: Evaluation) -> Iterator[Method]:
+    cohort, development = scores.cohort, scores.development
+    yield method("validation", "The fitted models were applied unchanged to held-out patients.")
+    if development and development.source != cohort.source:
+        yield gap("validation", "Describe the validation cohort, and how its setting differs.")
+    elif development:  # Its own notes say how it was parted from the others.
+        yield from (method("validation", n) for n in cohort.notes if n not in development.notes)
+    text = f"Their confidence intervals come from {scores.draws} bootstrap samples."
+    yield method("validation", text)
 
 
 def _resampling(scores: Evaluation) -> Iterator[Method]:
@@ -84,6 +89,9 @@ def _censoring(scores: Evaluation) -> Iterator[Method]:
         f"Risks were predicted{by}, and measures at a fixed time were weighted by the inverse "
         "probability of censoring.",
     )
+    if scores.cohort.y["competing"].any():
+        text = "Predicted and observed risks are cumulative incidences."
+        yield method("performance", text)
     causes = {name: None for each in scores.horizons for name in scores.follow_up(each).depends_on}
     if causes:
         names = spoken(scores.cohort, causes)
@@ -106,13 +114,11 @@ def _lasso(model: Lasso) -> Iterator[Method]:
 
 @methods.register
 def _forest(model: Forest) -> Iterator[Method]:
-    trees = f"The random survival forest had {count(model.n_estimators)} trees"
+    trees, leaf = count(model.n_estimators), model.min_samples_leaf
+    text = f"had {trees} trees, with leaves of at least {leaf} patients"
     if model.grid:
-        yield method("models", f"{trees} unless tuned, and was tuned within each training set.")
-    else:
-        yield method(
-            "models", f"{trees}, with leaves of at least {model.min_samples_leaf} patients."
-        )
+        text = "was tuned by a grid search within each training set"
+    yield method("models", f"The random survival forest {text}.")
 
 
 @methods.register

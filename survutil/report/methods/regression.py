@@ -18,18 +18,13 @@ from survutil.report.wording import listed, rounded
 @methods.register
 def _hazard_ratios(ratios: HazardRatios) -> Iterator[Method]:
     cohort, fitting = ratios.cohort, ratios.fitting
+    if cohort and cohort.with_gaps is not None:
+        return
+    kind = "Cause-specific hazard" if cohort and cohort.y["competing"].any() else "Hazard"
+    yield method("regression", f"{kind} ratios were estimated by Cox regression.", "cox1972")
     if cohort is None or not isinstance(ratios.model, Cox):
-        yield method("regression", "Hazard ratios were estimated by Cox regression.", "cox1972")
         return
-    if cohort.with_gaps is not None:
-        return
-    kind = "Cause-specific hazard" if cohort.y["competing"].any() else "Hazard"
-    yield method(
-        "regression",
-        f"{kind} ratios were estimated by multivariable Cox regression, with "
-        f"{ratios.model.ties.title()}'s method for ties.",
-        "cox1972",
-    )
+    yield method("regression", f"Ties were handled by {ratios.model.ties.title()}'s method.")
     yield from _terms(ratios.model, cohort)
     if fitting.patients:
         yield method("regression", "Standard errors were robust, and clustered on the patient.")
