@@ -364,6 +364,7 @@ su.show(ranking)
 su.say(f"There were {len(scores.folds)} folds in all.", su.in_words(ranking))
 
 # %% [markdown] tags=["always"]
+# (cohort-added)=
 # ### Does the signature add anything?
 #
 # A signature can predict well and still only repeat what was already known. So we set it beside a model of the `always` predictors alone, in the same folds.
@@ -478,6 +479,7 @@ su.show(stability)
 su.say(su.in_words(stability))
 
 # %% [markdown]
+# (cohort-optimism)=
 # ### How far does the model flatter itself?
 #
 # A model tends to do best on the rows that it was fitted to. Its {term}`optimism` is how much better each of those refits does on its own resample than on the cohort,

@@ -50,7 +50,7 @@ def test_the_validation_sentences_follow_the_scheme():
     scores = su.cross_validate(models, cohort, [5], folds=3, repeats=2)
     text = said(su.discrimination(scores))
     assert "3-fold cross-validation, repeated 2 times" in text
-    assert "among 4 penalties" in text
+    assert "inner 3-fold" in text
     assert "LASSO" not in said(su.discrimination(scores.only(["cox"])))
 
     training, test = su.split(cohort, 0.6)

@@ -20,7 +20,7 @@ HEADINGS = {
     "data": "Patients",
     "curves": "Outcomes",
     "mean": "Restricted mean",
-    "cox": "Cox regression",
+    "cox": "Regression model",
     "gaps": "Missing values",
     "splines": "Non-linear associations",
     "competing": "Competing events",
@@ -33,6 +33,8 @@ HEADINGS = {
     "shap": "Contributions of the predictors",
     "stability": "Stability of the predictions",
     "validation": "Validation",
+    "added": "Added value of the signature",
+    "optimism": "Optimism",
     "model": "Final model",
 }
 
@@ -89,8 +91,8 @@ def name_of(exhibit: Piece) -> str:
 
 def _section(heading: re.Match[str], chapter: str) -> Section:
     labels = re.findall(r"\((.+)\)=", heading["labels"])
-    key = labels[-1].removeprefix(f"{chapter}-") if labels else ""
-    return Section(HEADINGS.get(key, heading["title"]), len(heading["marks"]), labels)
+    known = (title for key, title in HEADINGS.items() if f"{chapter}-{key}" in labels)
+    return Section(next(known, heading["title"]), len(heading["marks"]), labels)
 
 
 def _without_empty(sections: list[Section]) -> list[Section]:

@@ -10,7 +10,9 @@ from survutil.evaluation.balance import UNEVEN, Balance
 from survutil.evaluation.group_outcomes import Medians, RestrictedMeans
 from survutil.report.methods.forms import BY_KEY, Method, gap, method, methods
 from survutil.report.names import spoken
-from survutil.report.wording import duration
+from survutil.report.wording import count, duration
+
+MOST_NAMED = 40
 
 BY_KEY["follow_up"] = method(
     "curves", "Median follow-up was estimated by the reverse Kaplan-Meier method."
@@ -34,7 +36,10 @@ def _cohort(cohort: Cohort) -> Iterator[Method]:
     yield from _outcome(cohort)
     if cohort.predictors:
         names = spoken(cohort, cohort.predictors)
-        yield method("variables", f"The variables analysed were {names}.")
+        text = f"The variables analysed were {names}."
+        if len(cohort.predictors) > MOST_NAMED:
+            text = f"The analysis considered {count(len(cohort.predictors))} variables."
+        yield method("variables", text)
         yield gap("variables", "Say how and when each was measured, and why it was chosen.")
     for note in cohort.notes:
         yield method("variables", note)

@@ -108,8 +108,8 @@ def _cox(model: Cox) -> Iterator[Method]:
 
 @methods.register
 def _lasso(model: Lasso) -> Iterator[Method]:
-    text = f"The LASSO chose among {model.penalties} penalties by an inner {model.folds}-fold"
-    yield method("models", f"{text} cross-validation.")
+    text = f"The LASSO's penalty was chosen by an inner {model.folds}-fold cross-validation."
+    yield method("models", text)
 
 
 @methods.register

@@ -10,6 +10,7 @@ from survutil.evaluation.ratio_tables import RatioTable
 from survutil.evaluation.spline_curves import SplineCurves
 from survutil.models.cox import Cox
 from survutil.models.encoding import Number
+from survutil.models.linear import Lasso
 from survutil.report.methods.forms import Method, gap, method, methods
 from survutil.report.names import spoken
 from survutil.report.wording import listed, rounded
@@ -25,7 +26,7 @@ def _hazard_ratios(ratios: HazardRatios) -> Iterator[Method]:
     if cohort is None or not isinstance(ratios.model, Cox):
         return
     yield method("regression", f"Ties were handled by {ratios.model.ties.title()}'s method.")
-    yield from _terms(ratios.model, cohort)
+    yield from term_methods(ratios.model, cohort)
     if fitting.patients:
         yield method("regression", "Standard errors were robust, and clustered on the patient.")
     if fitting.penalised:
@@ -44,7 +45,8 @@ def _hazard_ratios(ratios: HazardRatios) -> Iterator[Method]:
         yield method("missing", "The complete cases were analysed as a sensitivity analysis.")
 
 
-def _terms(model: Cox, cohort: Cohort) -> Iterator[Method]:
+def term_methods(model: Cox | Lasso, cohort: Cohort) -> Iterator[Method]:
+    """A fitted model's strata, and the form in which each number entered it."""
     numbers = [rule for rule in model.encoder_.rules_ if isinstance(rule, Number)]
     if model.strata:
         strata = spoken(cohort, model.strata)

@@ -1,0 +1,53 @@
+"""Methods for the model that a report describes: its choice, its optimism and its charts."""
+
+from collections.abc import Iterator
+
+from survutil.evaluation.final_model import FinalChoice, Overfitting
+from survutil.evaluation.signature import KeptRatios
+from survutil.report.methods.forms import Method, method, methods
+from survutil.report.methods.regression import term_methods
+from survutil.report.names import spoken
+from survutil.report.nomogram import Nomogram, RiskChart
+from survutil.report.views.final_model import SUBJECTS
+from survutil.report.wording import count, counted
+
+
+@methods.register
+def _choice(choice: FinalChoice) -> Iterator[Method]:
+    text = f"The final model was {SUBJECTS[choice.model]}"
+    if not choice.asked:
+        text += (
+            f", by a rule fixed in advance: an unpenalised fit of "
+            f"{counted(choice.terms, 'coefficient')} needs {count(choice.needed)} events"
+        )
+    yield method("regression", f"{text}.")
+
+
+@methods.register
+def _kept_ratios(kept: KeptRatios) -> Iterator[Method]:
+    model, cohort = kept.model, kept.cohort
+    yield method(
+        "regression",
+        "The LASSO penalised a Cox model of the standardised predictors, and its hazard ratios "
+        "are given without intervals, which would ignore the selection.",
+    )
+    if model.always:
+        yield method("regression", f"There was no penalty on {spoken(cohort, model.always)}.")
+    yield from term_methods(model, cohort)
+
+
+@methods.register
+def _overfitting(found: Overfitting) -> Iterator[Method]:
+    text = f"The apparent C was also corrected for optimism, by {found.draws} bootstrap samples."
+    yield method("validation", text, "harrell1996")
+
+
+@methods.register
+def _nomogram(_: Nomogram) -> Iterator[Method]:
+    yield method("further", "The final model is presented as a nomogram.")
+
+
+@methods.register
+def _risk_chart(chart: RiskChart) -> Iterator[Method]:
+    if chart.tables:
+        yield method("further", "The final model is presented as a chart of risks.")
