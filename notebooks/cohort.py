@@ -154,7 +154,7 @@ for section, applies in sections.items():
     if not applies:
         results.leave_out(section)
 
-# %% [markdown]
+# %% [markdown] journal_title="Patients"
 # (cohort-data)=
 # ## The patients
 
@@ -213,7 +213,7 @@ else:
         f"The curve never falls to one half, so the median time to {cohort.event_name} is not reached."
     )
 
-# %% [markdown]
+# %% [markdown] journal_title="Model development"
 # (cohort-cox)=
 # (cohort-gaps)=
 # ## The model
@@ -262,7 +262,7 @@ su.show(table_two)
 # %% tags=["cox"]
 su.show(su.spline_curves(cox, cohort))
 
-# %% [markdown] tags=["lasso"]
+# %% [markdown] tags=["lasso"] journal_title="Selected predictors"
 # ### What the LASSO keeps
 #
 # The LASSO takes $\lambda \sum_j |\beta_j|$ from the log likelihood, with each term standardised, and so sets most coefficients to zero.
@@ -289,7 +289,7 @@ if strata_labels:
         f"Each level of {su.spoken(cohort, strata_labels)} has its own baseline, and so no hazard ratio."
     )
 
-# %% [markdown]
+# %% [markdown] journal_title="Sample size"
 # (cohort-size)=
 # ### Is the sample large enough?
 #
@@ -300,7 +300,7 @@ if strata_labels:
 results["size"] = size = su.sample_size(cohort, last, terms=terms)
 su.say(su.in_words(size))
 
-# %% [markdown] tags=["checks"]
+# %% [markdown] tags=["checks"] journal_title="Model assumptions"
 # (cohort-checks)=
 # ### Its two assumptions
 #
@@ -324,7 +324,7 @@ doubts = [cohort.label(name) for name in dict.fromkeys(drift.drifting + bends.be
 su.show(bends)
 su.say(su.in_words(bends))
 
-# %% [markdown]
+# %% [markdown] journal_title="Model performance"
 # (cohort-discrimination)=
 # ## Which model predicts best?
 #
@@ -363,8 +363,7 @@ results["cv"] = ranking = su.discrimination(scores)
 su.show(ranking)
 su.say(f"There were {len(scores.folds)} folds in all.", su.in_words(ranking))
 
-# %% [markdown] tags=["always"]
-# (cohort-added)=
+# %% [markdown] tags=["always"] journal_title="Added value of the signature"
 # ### Does the signature add anything?
 #
 # A signature can predict well and still only repeat what was already known. So we set it beside a model of the `always` predictors alone, in the same folds.
@@ -392,7 +391,7 @@ if score_c.high < 0.5:
         "The score ranks patients backwards. If a higher value means a better outlook, give its negative: we never flip a score ourselves."
     )
 
-# %% [markdown]
+# %% [markdown] journal_title="Calibration"
 # (cohort-calibration)=
 # ### Are the predicted risks right?
 #
@@ -404,7 +403,7 @@ results["cv"] = calibration = su.calibration(scores)
 su.show(calibration)
 su.say(su.in_words(calibration))
 
-# %% [markdown]
+# %% [markdown] journal_title="Net benefit"
 # (cohort-benefit)=
 # ### Would it help a decision?
 #
@@ -432,7 +431,7 @@ su.show(su.horizon_curves(scores, choice.model))
 # %%
 su.show(su.risk_groups(scores, choice.model))
 
-# %% [markdown]
+# %% [markdown] journal_title="Subgroups"
 # (cohort-subgroups)=
 # ### Does it work for everyone?
 #
@@ -448,7 +447,7 @@ needed = [*scores.models, *baseline] if external else [ranking.best]
 rivals = {name: choices[name] for name in needed if name != choice.model}
 on_everyone = {choice.model: fitted, **su.fit_all(rivals, cohort, seed)}
 
-# %% [markdown] tags=["shapley"]
+# %% [markdown] tags=["shapley"] journal_title="Contributions of the predictors"
 # (cohort-shap)=
 # ### What drives the predictions
 #
@@ -466,7 +465,7 @@ results["shap"] = shapley = su.shapley(explained, with_risk, rows=30 if quick el
 su.show(shapley, caption=f"Shapley contributions to {scale} from {su.model_name(ranking.best)}.")
 su.say(su.in_words(shapley))
 
-# %% [markdown]
+# %% [markdown] journal_title="Stability of the predictions"
 # (cohort-stability)=
 # ### How far could one patient's risk move?
 #
@@ -478,8 +477,7 @@ results["stability"] = stability = su.stability(compared[choice.model], cohort, 
 su.show(stability)
 su.say(su.in_words(stability))
 
-# %% [markdown]
-# (cohort-optimism)=
+# %% [markdown] journal_title="Optimism"
 # ### How far does the model flatter itself?
 #
 # A model tends to do best on the rows that it was fitted to. Its {term}`optimism` is how much better each of those refits does on its own resample than on the cohort,
@@ -491,7 +489,7 @@ results["final.c"] = overfit = su.overfitting(fitted, stability, scores, choice.
 su.show(overfit)
 su.say(su.in_words(overfit))
 
-# %% [markdown]
+# %% [markdown] journal_title="Validation"
 # (cohort-validation)=
 # ## Validation in other patients
 #
@@ -621,7 +619,7 @@ su.say(
     else "With those choices, all six figures agree to two decimals.",
 )
 
-# %% [markdown]
+# %% [markdown] journal_title="Final model"
 # (cohort-model)=
 # ## Risk calculator and nomogram
 #

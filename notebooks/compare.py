@@ -108,7 +108,7 @@ for section, applies in sections.items():
     if not applies:
         results.leave_out(section)
 
-# %% [markdown]
+# %% [markdown] journal_title="Patients"
 # (compare-data)=
 # ## The patients
 
@@ -144,7 +144,7 @@ if su.balance(cohort.select([compared]), compared).overlap:
         "Rely on the hazard ratio.",
     )
 
-# %% [markdown]
+# %% [markdown] journal_title="Outcomes"
 # (compare-curves)=
 # ## What happened to them
 
@@ -231,7 +231,7 @@ results["crude"], results["cox.factor"] = table.findings("crude"), table.tests["
 su.show(table)
 su.say(su.in_words(table), *fit_cautions(ratios))
 
-# %% [markdown] tags=["gaps"]
+# %% [markdown] tags=["gaps"] journal_title="Missing values"
 # (compare-gaps)=
 # ### Gaps
 #
@@ -245,7 +245,7 @@ else:
     results["complete"] = ratios.complete
     su.show(ratios, caption="The adjusted hazard ratios again, beside those of the complete cases.")
 
-# %% [markdown] tags=["splines"]
+# %% [markdown] tags=["splines"] journal_title="Non-linear associations"
 # (compare-splines)=
 # ### Numbers that bend
 #
@@ -281,7 +281,7 @@ else:
     su.show(subdistribution)
     su.say(su.in_words(subdistribution))
 
-# %% [markdown] tags=["subgroups"]
+# %% [markdown] tags=["subgroups"] journal_title="Subgroups"
 # (compare-subgroups)=
 # ## Within subgroups
 #
@@ -293,7 +293,7 @@ results["subgroups"] = within = su.subgroup_effects(cox, cohort, compared, subgr
 su.show(within)
 su.say(su.in_words(within))
 
-# %% [markdown]
+# %% [markdown] journal_title="Model assumptions"
 # (compare-checks)=
 # ## Does the model fit?
 #

@@ -43,7 +43,7 @@ def _(value: Mine):
 
 results["first"] = results["second"] = Mine(1)
 
-# %% [markdown]
+# %% [markdown] journal_title="Patients"
 # (alpha-data)=
 # ## Who took part?
 

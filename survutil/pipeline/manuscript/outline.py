@@ -15,28 +15,6 @@ _FENCE_OR_HEADING = re.compile(
     r"|(?P<labels>(?:^\([^()\s]+\)=\s*\n)*)^(?P<marks>#{2,6}) +(?P<title>[^\n]+)",
     re.M | re.S,
 )
-# A journal's heading for the section with the label `<chapter>-<key>`. Others keep the page's.
-HEADINGS = {
-    "data": "Patients",
-    "curves": "Outcomes",
-    "mean": "Restricted mean",
-    "cox": "Regression model",
-    "gaps": "Missing values",
-    "splines": "Non-linear associations",
-    "competing": "Competing events",
-    "size": "Sample size",
-    "checks": "Model assumptions",
-    "discrimination": "Model performance",
-    "calibration": "Calibration",
-    "benefit": "Net benefit",
-    "subgroups": "Subgroups",
-    "shap": "Contributions of the predictors",
-    "stability": "Stability of the predictions",
-    "validation": "Validation",
-    "added": "Added value of the signature",
-    "optimism": "Optimism",
-    "model": "Final model",
-}
 
 
 @dataclass
@@ -73,8 +51,7 @@ def make_outline(job: Job, outcome: Outcome) -> Outline:
         if "summary" in tags(cell):
             outline.summary += shown
         elif cell.cell_type == "markdown":
-            headings = [each for each in _FENCE_OR_HEADING.finditer(cell.source) if each["marks"]]
-            outline.sections += [_section(each, job.chapter) for each in headings]
+            outline.sections += _sections(cell)
         else:
             outline.sections[-1].pieces += shown
     outline.sections = _without_empty(outline.sections)
@@ -89,10 +66,16 @@ def name_of(exhibit: Piece) -> str:
     return f"{exhibit['kind']} {exhibit['number']}"
 
 
-def _section(heading: re.Match[str], chapter: str) -> Section:
-    labels = re.findall(r"\((.+)\)=", heading["labels"])
-    known = (title for key, title in HEADINGS.items() if f"{chapter}-{key}" in labels)
-    return Section(next(known, heading["title"]), len(heading["marks"]), labels)
+def _sections(cell: Any) -> list[Section]:
+    """A cell's `journal_title` takes the place of its first heading."""
+    sections = [
+        Section(found["title"], len(found["marks"]), re.findall(r"\((.+)\)=", found["labels"]))
+        for found in _FENCE_OR_HEADING.finditer(cell.source)
+        if found["marks"]
+    ]
+    for first in sections[:1]:
+        first.title = cell.metadata.get("journal_title", first.title)
+    return sections
 
 
 def _without_empty(sections: list[Section]) -> list[Section]:
