@@ -36,7 +36,7 @@ class EstimateTable(pd.DataFrame):
 
 
 def _opened(row: Mapping[str, Any]) -> dict[str, Any]:
-    cells = {}
+    cells: dict[str, Any] = {}
     for name, value in row.items():
         if isinstance(value, Estimate):
             cells |= {name + end: each for end, each in zip(ENDS, value, strict=True)}

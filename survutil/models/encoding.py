@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import Any, Self, cast
+from typing import Any, Self, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ KNOT_QUANTILES = (0.05, 0.35, 0.65, 0.95)
 MANY_NUMBERS = 50
 # A filler holds a weight for each pair of terms. With more terms than this, none is made.
 MOST_FILLED = 1000
-Predictors = pd.DataFrame | np.ndarray
+Predictors: TypeAlias = pd.DataFrame | np.ndarray
 
 
 def as_table(X: Predictors, names: ArrayLike | None = None) -> pd.DataFrame:

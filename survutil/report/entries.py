@@ -18,7 +18,7 @@ def entries(key: str, value: Any) -> dict[str, Any]:
         return plain({key: value.value, f"{key}.low": value.low, f"{key}.high": value.high})
     if not isinstance(value, Mapping | pd.Series):
         return {key: plain(value)}
-    found = {}
+    found: dict[str, Any] = {}
     for name, each in value.items():
         found |= entries(f"{key}.{name:g}" if isinstance(name, float) else f"{key}.{name}", each)
     return found

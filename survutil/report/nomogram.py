@@ -170,13 +170,11 @@ def _risk_rulers(saved: Saved, totals: np.ndarray, scores: np.ndarray) -> Iterat
     """`scores` are the log hazards that the `totals` of points stand for."""
     causes, horizons = saved["causes"], saved["horizons"]
     by_cause = np.array([scores, np.zeros(len(scores))][: len(causes)])
-    given = (
-        np.array([each["baseline"] for each in causes]),
-        np.searchsorted(saved["times"], horizons),
-    )
+    baselines = np.array([each["baseline"] for each in causes])
+    at = np.searchsorted(saved["times"], horizons)
     names = [[f"{each['label']}: {level}" for level in each["levels"]] for each in saved["strata"]]
     for stratum, words in enumerate(product(*names)):
-        chances = incidence(by_cause, np.full(len(scores), stratum), *given)
+        chances = incidence(by_cause, np.full(len(scores), stratum), baselines, at)
         followed = saved["follow_up"][stratum] if "follow_up" in saved else np.inf
         for horizon, chance in zip(horizons, chances.T, strict=True):
             if horizon <= followed and chance[-1] > 0:

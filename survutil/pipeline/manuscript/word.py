@@ -51,7 +51,8 @@ def new_document(title: str) -> Any:
     (section,) = document.sections
     section.page_width, section.page_height = Cm(21), Cm(29.7)
     section.left_margin = section.right_margin = section.top_margin = section.bottom_margin = Cm(2)
-    section._sectPr.pgMar.addnext(element("lnNumType", countBy=1, restart="continuous"))
+    (margins,) = document.element.xpath("//w:pgMar")
+    margins.addnext(element("lnNumType", countBy=1, restart="continuous"))
     (footer,) = section.footer.paragraphs
     footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
     footer._p.append(element("fldSimple", instr="PAGE"))

@@ -20,7 +20,7 @@ def _exhibits(checks: Checks, caption: str) -> Iterator[Exhibit]:
 @recorded.register
 def _recorded(checks: Checks) -> dict[str, float]:
     """A check's own key holds its gap or its coverage, with both sides beneath it."""
-    values = {}
+    values: dict[str, float] = {}
     for key, check in checks.items():
         if isinstance(check, Coverage):
             name, value = f"coverage.{key}", check.covered
