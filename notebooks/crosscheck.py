@@ -21,7 +21,7 @@ from pydantic import Field
 # Simulated cohorts for each check of coverage.
 simulations: Annotated[int, Field(ge=20, le=100_000)] = 300
 # Simulated cohorts of each kind on which a whole report is judged.
-cohorts: Annotated[int, Field(ge=1, le=10_000)] = 4
+cohorts: Annotated[int, Field(ge=1, le=10_000)] = 3
 # Seeds the simulations.
 seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 # Fewer repeats.

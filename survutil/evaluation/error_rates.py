@@ -69,7 +69,8 @@ class Trial(NamedTuple):
 class ErrorRates:
     """Tables with a row for each statement, and a column for each scenario and one for "all".
 
-    `width` is the mean width of the intervals over what the spread of the errors calls for.
+    `width` is how many times wider the intervals are than the spread of the errors calls for. Each
+    error is measured against its own interval, so that scenarios on different scales can be pooled.
     `misses` lists each statement and scenario that is on the wrong side of its target.
     """
 
@@ -112,15 +113,15 @@ def run_trial(trial: Trial) -> list[Finding]:
 def error_rates(runs: Iterable[tuple[Trial, list[Finding]]]) -> ErrorRates:
     rows = [(*trial, *each) for trial, findings in runs for each in findings]
     found = pd.DataFrame(rows, columns=[*Trial._fields, *Finding._fields])
-    found = found.astype({"error": float, "width": float}).eval("square = error ** 2")
+    found = found.astype({"error": float, "width": float})
+    found["square"] = (2 * Z95 * found["error"] / found["width"]) ** 2
     coverage, alarms = _means(found, "interval", "hit"), _means(found, "false_alarm", "hit")
-    needed = 2 * Z95 * _means(found, "interval", "square") ** 0.5
     missed = [coverage[coverage < LEAST_COVERAGE], alarms[alarms > MOST_FALSE_ALARMS]]
     misses = pd.concat(missed).drop(columns="all").stack().dropna()
     return ErrorRates(
         cohorts=int(found.groupby("scenario")["seed"].nunique().min()),
         coverage=coverage,
-        width=_means(found, "interval", "width") / needed,
+        width=_means(found, "interval", "square") ** -0.5,
         false_alarms=alarms,
         deserved=_means(found, "deserved", "hit")["all"],
         misses=[(*key, rate) for key, rate in misses.items()],
