@@ -171,7 +171,7 @@ def _risk_rulers(saved: Saved, totals: np.ndarray, scores: np.ndarray) -> Iterat
     causes, horizons = saved["causes"], saved["horizons"]
     by_cause = np.array([scores, np.zeros(len(scores))][: len(causes)])
     baselines = np.array([each["baseline"] for each in causes])
-    at = np.searchsorted(saved["times"], horizons)
+    at = np.searchsorted(saved["times"], np.asarray(horizons))
     names = [[f"{each['label']}: {level}" for level in each["levels"]] for each in saved["strata"]]
     for stratum, words in enumerate(product(*names)):
         chances = incidence(by_cause, np.full(len(scores), stratum), baselines, at)
