@@ -84,7 +84,7 @@ from lifelines import KaplanMeierFitter
 
 import survutil as su
 from survutil import listed, number, percent
-from survutil.data.study import load_study
+from survutil.data.study import exclude_from_validation, load_study
 from survutil.datasets.embedded import GBSG, ROTTERDAM
 from survutil.evaluation.comparison import Evaluation
 from survutil.evaluation.defaults import regressions
@@ -94,6 +94,7 @@ from survutil.evaluation.signature import on_its_score
 from survutil.models.encoding import log_shifts, without_logarithm
 from survutil.report import privacy
 from survutil.report.views.calibration import observed_risks, verdict_sentences
+from survutil.report.views.cohort import size_verdict
 from survutil.report.views.final_model import SUBJECTS
 from survutil.report.views.hazard_ratios import fit_cautions
 from survutil.report.views.scores import among, left_out, where
@@ -111,12 +112,6 @@ cohort, external, strata_columns = load_study(
     data, [ROTTERDAM], [GBSG], columns, reading, **design, **held_out, wide=True
 )
 su.require_events(cohort)
-results.use(cohort)
-results["timing"] = timing = su.timing(cohort, known_at_baseline)
-
-cohorts = [cohort, external] if external else [cohort]
-times = su.choose_horizons(horizons, *cohorts)
-last, when = times[-1], by_horizon(times[-1], cohort.time_unit)
 
 # %%
 shapes = dict(
@@ -126,6 +121,20 @@ steps = dict(zip(cohort.find("per", per, numbers=True), per.values(), strict=Tru
 splines = [name for name in shapes if shapes[name] == "spline"]
 logs = log_shifts([name for name in shapes if shapes[name] == "log"], cohort.X)
 encoder = su.Encoder(logs, splines)
+if external:
+    too_low, reason = (
+        without_logarithm(logs, external.X),
+        "A value is too low for the model's logarithm",
+    )
+    cohort, external = exclude_from_validation(cohort, external, too_low, reason)
+
+# %%
+results.use(cohort)
+results["timing"] = timing = su.timing(cohort, known_at_baseline)
+
+cohorts = [cohort, external] if external else [cohort]
+times = su.choose_horizons(horizons, *cohorts)
+last, when = times[-1], by_horizon(times[-1], cohort.time_unit)
 
 # %%
 unpenalised = cohort.find("always", always)
@@ -385,11 +394,15 @@ results["score"] = against_score = su.discrimination(scored, reference="score")
 score_c = against_score.estimates("harrell_c")["score"]
 results["score.n"], results["cv.score.harrell_c"] = scored_n, score_c.value
 su.show(against_score)
-su.say(f"{scored_n:,} patients have a score." if scored_n else "", su.in_words(against_score))
-if score_c.high < 0.5:
-    su.say(
-        "The score ranks patients backwards. If a higher value means a better outlook, give its negative: we never flip a score ourselves."
-    )
+backwards = (
+    "The score ranks patients backwards. If a higher value means a better outlook, give its negative: we never flip a score ourselves."
+    if score_c.high < 0.5
+    else ""
+)
+su.say(
+    f"{scored_n:,} {cohort.row_noun} have a score." if scored_n else "", su.in_words(against_score)
+)
+su.say(backwards)
 
 # %% [markdown] journal_title="Calibration"
 # (cohort-calibration)=
@@ -473,7 +486,9 @@ su.say(su.in_words(shapley))
 
 # %%
 draws = 20 if quick else choice.draws
-results["stability"] = stability = su.stability(compared[choice.model], cohort, times, draws, seed)
+results["stability"] = stability = su.stability(
+    compared[choice.model], cohort, times, draws, seed, among=scores.follow_up().judged
+)
 su.show(stability)
 su.say(su.in_words(stability))
 
@@ -500,8 +515,6 @@ su.say(su.in_words(overfit))
 su.say("The models were not validated in a separate cohort.")
 
 # %% tags=["validation"]
-if (too_low := without_logarithm(logs, external.X)).any():
-    external = external.exclude(too_low, "A value is too low for the model's logarithm")
 results.use(external, "validation")
 all_validated = su.validate(
     on_everyone, cohort, external, times, seed, fixed=existing_score(external)
@@ -509,12 +522,16 @@ all_validated = su.validate(
 all_validated = all_validated.describing(choice.described)
 validated, own_file = all_validated.only(scores.models), external.source != cohort.source
 su.say(
-    f"The models are fitted to all {cohort.n:,} development patients and left unchanged.",
+    f"The models are fitted to all {cohort.n:,} development {cohort.row_noun} and left unchanged.",
     f"They are scored on {external.n:,} others, with {external.events:,} events{f', from {external.source.name}' if own_file else ''}.",
     *(note for note in external.notes if note not in cohort.notes),
 )
-if own_file or too_low.any():
+if own_file:
     su.show_flow(external)
+
+# %% tags=["validation"]
+results["validation"] = beyond = su.extrapolation(cohort.select(choice.described), external)
+su.say(su.in_words(beyond))
 
 # %% tags=["validation"]
 for judge in (su.discrimination, su.calibration, su.net_benefit):
@@ -536,7 +553,9 @@ results["validation_score"] = findings = su.discrimination(scored, reference="sc
 results["validation_score.n"] = scored_n
 su.show(findings, caption="Discrimination against the existing score, in the validation cohort.")
 su.say(
-    f"Of the validation patients, {scored_n:,} have the existing score." if scored_n else "",
+    f"Of the validation {external.row_noun}, {scored_n:,} have the existing score."
+    if scored_n
+    else "",
     su.in_words(findings),
 )
 
@@ -688,18 +707,19 @@ su.say(
 gain, final_c = (against_score.estimates(name)[choice.model] for name in ("gain", "harrell_c"))
 su.say(
     f"Among the development patients who have the existing score, {subject}'s cross-validated C-index over all follow-up is {su.compared(gain)} the score's: "
-    f"{number(final_c, 3)} against {number(score_c, 3)}.",
+    f"{number(final_c, 3)} against {number(score_c, 3)}. {backwards}".strip(),
     bullets=True,
 )
 
 # %% tags=["summary", "validation"]
 summarise(validated)
+su.say(su.in_words(beyond), bullets=True)
 
 # %% tags=["summary"]
 su.say(
     "" if external else "It has not been tried on a separate cohort.",
     *cautions,
-    f"The sample is {'large enough' if size.large_enough else 'too small'} for {counted(size.parameters, 'coefficient')}: Riley's criteria ask for {size.needed:,} patients.",
+    f"The sample is {size_verdict(size)} for {counted(size.parameters, 'coefficient')}: Riley's criteria ask for {size.needed:,} patients.",
     f"In the development cohort, {subject}'s assumptions are in doubt for {su.spoken(cohort, doubts)}."
     if doubts
     else "",

@@ -38,6 +38,7 @@ _PUBLIC = {
     "evaluation.signature": ["kept_ratios"],
     "evaluation.horizon_curves": ["horizon_curves"],
     "evaluation.explain": ["shapley"],
+    "evaluation.extrapolation": ["extrapolation"],
     "evaluation.sample_size": ["sample_size"],
     "evaluation.timing": ["timing"],
     "evaluation.intervals": ["Estimate"],

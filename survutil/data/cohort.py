@@ -110,6 +110,11 @@ class Cohort:
         """How many people the `n` rows describe."""
         return self.n if self.groups is None else len(np.unique(self.groups))
 
+    @property
+    def row_noun(self) -> str:
+        """What a count of rows is a count of."""
+        return "patients" if self.patients == self.n else "rows"
+
     def frame(self, predictors: Sequence[str] | None = None) -> pd.DataFrame:
         """The complete cases of these predictors (by default all), as lifelines takes them.
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from survutil.data.cohort import Cohort
+from survutil.data.cohort import Cohort, Exclusion
 from survutil.data.load import Dataset, load_cohort, load_validation
 from survutil.data.options import as_list
 from survutil.data.reading.levels import relabel
@@ -16,6 +16,7 @@ from survutil.data.reading.pooling import arrange, without_rare_effects
 from survutil.data.reading.words import name_key
 from survutil.errors import InputError
 
+HELD_OUT = "Held out for validation"
 HELD_OUT_SHARE = 0.25
 FEWEST_VALIDATION_EVENTS = 5
 
@@ -78,6 +79,22 @@ def load_study(
     return Study(cohort, external, _strata(cohort, strata))
 
 
+def exclude_from_validation(
+    development: Cohort, external: Cohort, rows: np.ndarray, reason: str
+) -> tuple[Cohort, Cohort]:
+    """Both cohorts, without some validation rows. Do this before either is described.
+
+    Where one file was split, its flow gains the step, and counts as held out only those who stay.
+    """
+    if not rows.any():
+        return development, external
+    external, steps = external.exclude(rows, reason), development.exclusions
+    if steps and steps[-1].reason.startswith(HELD_OUT):
+        held = Exclusion(steps[-1].reason, external.n)
+        development = replace(development, exclusions=(*external.exclusions, held))
+    return development, external
+
+
 def _strata(cohort: Cohort, asked: Sequence[str]) -> list[str]:
     """One in which hardly anyone differs has been left out, as any such predictor is."""
     kept = [each for each in asked if name_key(each) in map(name_key, cohort.predictors)]
@@ -115,7 +132,7 @@ def _hold_out(cohort: Cohort, name: str, chosen: Sequence[str] | None) -> tuple[
         raise InputError(f"`validate_by`: {name!r} ({rule}) leaves one side with no patients.")
     words = f"{cohort.label(name)} is {rule}"
     external = replace(cohort.take(held), notes=(f"They are the rows where {words}.",))
-    development = cohort.exclude(held, f"Held out for validation, as {words}")
+    development = cohort.exclude(held, f"{HELD_OUT}, as {words}")
     return pooled_again(*_with_known_levels(development, external))
 
 

@@ -71,14 +71,21 @@ def optimism(model: Any, cohort: Cohort, draws: int = 200, seed: int = 0) -> Opt
 
 
 def stability(
-    model: Any, cohort: Cohort, horizons: Sequence[float], draws: int = 200, seed: int = 0
+    model: Any,
+    cohort: Cohort,
+    horizons: Sequence[float],
+    draws: int = 200,
+    seed: int = 0,
+    among: np.ndarray | bool = True,
 ) -> Stability:
-    """How far the risks by the last horizon move over refits, for at most 1,000 patients.
+    """How far the risks by the last horizon move over refits, for at most 1,000 rows.
+
+    `among` marks the rows that have such a risk. Those past their stratum's follow-up never do.
 
     >>> su.stability(su.Cox(), rossi, [26], draws=20).refits.shape
     (20, 432)
     """
-    with_risk = cohort.X[~past_follow_up([model], cohort, cohort.X, horizons)[:, -1]]
+    with_risk = cohort.X[among & ~past_follow_up([model], cohort, cohort.X, horizons)[:, -1]]
     watched = with_risk.iloc[at_most(len(with_risk), MOST_WATCHED, seed)]
 
     def risks(fitted: Any) -> np.ndarray:

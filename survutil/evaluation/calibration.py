@@ -94,7 +94,8 @@ def calibration_curve(
         for part in parts
         if part.judged.sum() >= max(min_cell, 1)
     ]
-    smooth = _smooth(follow_up, rows[judged[rows]], probability[judged[rows]])
+    kept = judged[rows]
+    smooth = _smooth(follow_up, rows[kept], probability[kept]) if follow_up.enough else pd.Series()
     return CalibrationCurve(pd.DataFrame(groups, columns=columns), smooth)
 
 

@@ -73,7 +73,7 @@ class Evaluation:
         self.models = [name for name in folds[0].predictions if name != NULL]
         self.failed: dict[str, str] = {}
         self.estimators: Mapping[str, Any] = {}
-        self.development = development
+        self.development, self.is_part = development, False
         self._withheld = np.zeros((len(y), len(horizons)), bool) if withheld is None else withheld
         self._follow_up: dict[int, FollowUp] = {}
         self._scores: dict[tuple, np.ndarray] = {}
@@ -186,7 +186,7 @@ class Evaluation:
         judged = np.column_stack([self.follow_up(each).judged for each in self.horizons])
         given = self.cohort.take(chosen), folds, self.horizons, self.test_to_train, self.seed
         narrowed = Evaluation(*given, ~judged[chosen], self.development)
-        narrowed.estimators = self.estimators
+        narrowed.estimators, narrowed.is_part = self.estimators, not chosen.all()
         return narrowed.only(self.models)
 
     def unscored(self, metric: str | None = None, horizon: float | None = None) -> int:

@@ -14,6 +14,8 @@ from survutil.evaluation.intervals import NOT_ESTIMABLE, Estimate, standard_erro
 # A group is too thinly followed to be weighted if its chance of being followed to the horizon is
 # less than this share of the whole cohort's.
 THINNEST = 0.2
+# A score at a horizon needs this many patients with the event, and as many without it.
+FEWEST_TO_SCORE = 10
 
 
 class FollowUp:
@@ -60,6 +62,16 @@ class FollowUp:
         for members in self.groups:
             case[members], weight[members] = metrics.status_at(self.y[members], self.horizon)
         return metrics.Status(case, weight)
+
+    @cached_property
+    def enough(self) -> bool:
+        """Whether enough patients are known to have had the event, and not to, for a score.
+
+        An interval comes from the spread among each of the two, which a handful cannot show.
+        """
+        case, weight = self.status
+        sides = (np.unique(self.patient[side & (weight > 0)]) for side in (case, ~case))
+        return self.horizon is None or min(map(len, sides)) >= FEWEST_TO_SCORE
 
     @cached_property
     def censoring(self) -> list[Censoring]:

@@ -1,6 +1,7 @@
 """An evaluation as tables: discrimination, calibration, net benefit and subgroups.
 
-Each judgement is a column, made from a 95% interval.
+Each judgement is a column, made from a 95% interval. A horizon with too few events has no scores,
+and so no judgements.
 """
 
 from collections.abc import Sequence
@@ -8,7 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from survutil.evaluation.comparison import NULL, Evaluation
+from survutil.evaluation.follow_up import FEWEST_TO_SCORE
 from survutil.evaluation.groups import subgroup_masks
+from survutil.evaluation.intervals import NOT_ESTIMABLE, Estimate
 from survutil.evaluation.tables import EstimateTable
 
 
@@ -60,12 +63,18 @@ def discrimination(scores: Evaluation, reference: str | None = None) -> Discrimi
     else:
         measures = {name: (name, None) for name in ("harrell_c", "uno_c")}
         measures |= {f"auc{suffix(horizon)}": ("auc", horizon) for horizon in scores.horizons}
+    usable = {
+        name: (metric, horizon)
+        for name, (metric, horizon) in measures.items()
+        if metric == "harrell_c" or scores.follow_up(horizon).enough
+    }
     rows = {}
     for model in scores.models:
         gain = scores.difference(model, reference, scores.metric)
-        estimates = {name: scores.estimate(model, *each) for name, each in measures.items()}
+        estimates = dict.fromkeys(measures, NOT_ESTIMABLE)
+        estimates |= {name: scores.estimate(model, *each) for name, each in usable.items()}
         rows[model] = {**estimates, "gain": gain, "better": gain.low > 0, "worse": gain.high < 0}
-    unscored = max(scores.unscored(*each) for each in measures.values())
+    unscored = max(scores.unscored(*each) for each in usable.values())
     return Discrimination.of(rows, "model", scores=scores, reference=reference, unscored=unscored)
 
 
@@ -75,7 +84,7 @@ def calibration(scores: Evaluation) -> Calibration:
     Each column's name ends in `.<horizon>`. The estimates, with `.low` and `.high`, are `brier`
     (lower is better), `brier_gain` (over giving everyone the same risk), `slope` and
     `observed_over_expected` (both ideally 1). `predicted` is the mean risk. The judgements are
-    `beat_null`, `too_extreme`, `too_timid`, `too_high` and `too_low`.
+    `beat_null`, `lost_to_null`, `backwards`, `too_extreme`, `too_timid`, `too_high` and `too_low`.
 
     >>> bool(0.8 < su.calibration(scores).loc["cox", "observed_over_expected.26"] < 1.2)
     True
@@ -89,7 +98,10 @@ def calibration(scores: Evaluation) -> Calibration:
         for model in scores.with_risks
     }
     observed = {horizon: scores.observed(horizon) for horizon in scores.horizons}
-    null = {horizon: scores.estimate(NULL, "brier", horizon) for horizon in scores.horizons}
+    null = {
+        horizon: _if_enough(scores, horizon, scores.estimate(NULL, "brier", horizon))
+        for horizon in scores.horizons
+    }
     return Calibration.of(rows, "model", scores=scores, observed=observed, null_brier=null)
 
 
@@ -107,7 +119,10 @@ def net_benefit(scores: Evaluation, threshold: float | None = None) -> NetBenefi
         threshold = float(np.clip(float(f"{scores.overall_risk():.2g}"), 0.001, 0.95))
     if not 0 < threshold < 1:
         raise ValueError(f"threshold must lie between 0 and 1, and is {threshold}.")
-    gains = {model: scores.net_benefit_gain(model, threshold) for model in scores.with_risks}
+    gains = {
+        model: _if_enough(scores, None, scores.net_benefit_gain(model, threshold))
+        for model in scores.with_risks
+    }
     rows = {model: {"gain": gain, "useful": gain.low > 0} for model, gain in gains.items()}
     return NetBenefit.of(rows, "model", scores=scores, threshold=threshold)
 
@@ -139,17 +154,29 @@ def subgroup_scores(
     return Subgroups.of(rows, "subgroup", scores=scores, model=model)
 
 
+def _if_enough(scores: Evaluation, horizon: float | None, estimate: Estimate) -> Estimate:
+    return estimate if scores.follow_up(horizon).enough else NOT_ESTIMABLE
+
+
 def _calibration_at(scores: Evaluation, model: str, horizon: float | None) -> dict[str, object]:
-    gain = scores.difference(NULL, model, "brier", horizon)
-    slope, ratio = scores.slope(model, horizon), scores.observed_over_expected(model, horizon)
+    follow_up, predicted = scores.follow_up(horizon), scores.predicted(model, horizon)
+    brier = gain = slope = ratio = NOT_ESTIMABLE
+    if follow_up.enough:
+        brier, slope = scores.estimate(model, "brier", horizon), scores.slope(model, horizon)
+        gain = scores.difference(NULL, model, "brier", horizon)
+    # A few events where many were predicted do show that the risks are too high.
+    if follow_up.enough or predicted * follow_up.judged.sum() >= FEWEST_TO_SCORE:
+        ratio = scores.observed_over_expected(model, horizon)
     return {
-        "brier": scores.estimate(model, "brier", horizon),
+        "brier": brier,
         "brier_gain": gain,
         "slope": slope,
         "observed_over_expected": ratio,
-        "predicted": scores.predicted(model, horizon),
+        "predicted": predicted,
         "beat_null": gain.low > 0,
-        "too_extreme": slope.high < 1,
+        "lost_to_null": gain.high < 0,
+        "backwards": slope.high < 0,
+        "too_extreme": 0 <= slope.high < 1,
         "too_timid": slope.low > 1,
         "too_high": ratio.high < 1,
         "too_low": ratio.low > 1,

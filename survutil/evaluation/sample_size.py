@@ -16,7 +16,11 @@ ASSUMED_SHARE = 0.15
 
 class SampleSize(NamedTuple):
     """The patients needed for at most 10% shrinkage, for at most 0.05 of optimism in
-    Nagelkerke's R², and for the overall risk to within 0.05; and the largest of the three."""
+    Nagelkerke's R², and for the overall risk to within 0.05; and the largest of the three.
+
+    The criteria count independent patients. Where `patients` are fewer than the `available` rows,
+    the cohort is worth something between the two, so it may be neither large enough nor too small.
+    """
 
     parameters: int
     r_squared: float
@@ -25,10 +29,15 @@ class SampleSize(NamedTuple):
     precision: int
     needed: int
     available: int
+    patients: int
 
     @property
     def large_enough(self) -> bool:
-        return self.available >= self.needed
+        return self.patients >= self.needed
+
+    @property
+    def too_small(self) -> bool:
+        return self.available < self.needed
 
 
 def sample_size(cohort: Cohort, horizon: float | None, terms: int | None = None) -> SampleSize:
@@ -40,7 +49,8 @@ def sample_size(cohort: Cohort, horizon: float | None, terms: int | None = None)
     >>> su.sample_size(rossi, 26).parameters
     7
     """
-    return riley(cohort.y, terms or len(Encoder().fit(cohort.X).terms_), horizon)
+    size = riley(cohort.y, terms or len(Encoder().fit(cohort.X).terms_), horizon)
+    return size._replace(patients=cohort.patients)
 
 
 def riley(
@@ -65,4 +75,4 @@ def riley(
         needed(expected / (expected + 0.05 * ceiling)),
         ceil(len(y) * (margin / 0.05) ** 2),
     )
-    return SampleSize(parameters, expected, *sizes, max(sizes), len(y))
+    return SampleSize(parameters, expected, *sizes, max(sizes), available=len(y), patients=len(y))

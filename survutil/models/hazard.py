@@ -45,8 +45,8 @@ class HazardModel(SurvivalModel):
     """`predict` gives the log relative hazard of the event, whatever else is modelled.
 
     Where the outcome has competing events they get a second fit, and absolute risk is cumulative
-    incidence. If they are too few for that fit, their hazard is the same for everyone.
-    Subclasses give `_learn`. After `fit`, `learner_` is what it returned for the event.
+    incidence. If they are too few for that fit, their hazard is the same for everyone, in every
+    stratum. Subclasses give `_learn`. After `fit`, `learner_` is what it returned for the event.
     """
 
     encoder: Encoder | None = None
@@ -78,7 +78,7 @@ class HazardModel(SurvivalModel):
         self.causes_ = self._fit_causes(X, Z, [y, other] if rich else [y], strata)
         if other["event"].any() and not rich:
             flat = NoEffects(*np.zeros((2, Z.shape[1])))
-            self.causes_.append(self._with_baselines(flat, [Z], other, strata))
+            self.causes_.append(self._with_baselines(flat, [Z], other, np.zeros_like(strata)))
         self.learner_ = self.causes_[0].learner
         self.typical_time_ = float(np.median(y["time"][y["event"]]))
 

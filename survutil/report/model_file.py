@@ -22,6 +22,7 @@ from survutil.models.absolute_risk import incidence, time_grid
 from survutil.models.cox import Cox
 from survutil.models.encoding import Category, Encoder, Number, encode, stratum_codes, usual_terms
 from survutil.models.filling import Filler
+from survutil.models.hazard import NoEffects
 from survutil.models.linear import Signature
 from survutil.report import privacy
 
@@ -66,8 +67,12 @@ def export_model(
     }
     if cohort.min_cell > 1:
         _blur_means(saved, model.encoder_, cohort)
+        modelled = saved["causes"]
+        if isinstance(model.causes_[-1].learner, NoEffects):
+            modelled = modelled[:1]
+            _blur_shared(saved["causes"][1], grid, cohort.select([]))
         for layer in layers:
-            _blur_stratum(saved, layer, cohort.select([]).take(codes == layer))
+            _blur_stratum(saved, modelled, layer, cohort.select([]).take(codes == layer))
     return saved
 
 
@@ -120,12 +125,22 @@ def _blur_means(saved: dict[str, Any], encoder: Encoder, cohort: Cohort) -> None
                     means[at] = privacy.blurred_mean(means[at], term, cohort.min_cell)
 
 
-def _blur_stratum(saved: dict[str, Any], layer: int, stratum: Cohort) -> None:
+def _blur_shared(cause: dict[str, Any], grid: np.ndarray, cohort: Cohort) -> None:
+    """A competing hazard that everyone shares is a sum of unit fractions, one for each event."""
+    events = cohort.take(cohort.y["competing"] & (cohort.y["time"] <= grid[-1]))
+    if privacy.is_small(events.patients, cohort.min_cell):
+        hazard = privacy.nominal_baseline(cohort.y["time"], grid, cohort.min_cell)
+        cause["baseline"] = [hazard.tolist() for _ in cause["baseline"]]
+
+
+def _blur_stratum(
+    saved: dict[str, Any], modelled: list[dict[str, Any]], layer: int, stratum: Cohort
+) -> None:
     """A baseline's steps are events. With one cause, no risk at a horizon depends on where they
     fall. With two it does, so a baseline is blurred only if its steps would give a small count."""
     grid, causes, smallest = np.array(saved["times"]), saved["causes"], stratum.min_cell
     times = pd.Series(stratum.y["time"], stratum.groups)
-    for cause, field in zip(causes, ("event", "competing"), strict=False):
+    for cause, field in zip(modelled, ("event", "competing"), strict=False):
         events = times[stratum.y[field] & (times <= grid[-1])].sort_values()
         hazard = np.array(cause["baseline"][layer])
         if stratum.patients < smallest:

@@ -166,6 +166,12 @@ def blurred_baseline(
     return np.interp(grid, grid[at], hazard[at])
 
 
+def nominal_baseline(times: np.ndarray, grid: np.ndarray, min_cell: int) -> np.ndarray:
+    """A cumulative hazard to stand for one that rests on a small count of events, and on no
+    predictor. It is that of half `min_cell` events at a steady rate, whatever the true count."""
+    return grid * (min_cell / 2) / np.minimum(times, grid[-1]).sum()
+
+
 def has_small_count(cohort: Cohort, name: str) -> bool:
     """Whether a category, or a number with few values, has a rare value or few gaps."""
     column = cohort.X[name]

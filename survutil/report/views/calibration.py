@@ -20,6 +20,7 @@ from survutil.report.views.scores import (
     column,
     left_out,
     names,
+    too_few,
     under_models,
     when,
     where,
@@ -29,6 +30,7 @@ from survutil.report.wording import by_horizons, listed, percent
 
 ESTIMATES = ("brier", "brier_gain", "slope", "observed_over_expected")
 FAULTS = {
+    "backwards": "the wrong way round, with fewer events where they are higher",
     "too_extreme": "too extreme",
     "too_timid": "too close to the average",
     "too_high": "too high overall",
@@ -108,11 +110,11 @@ def verdict_sentences(table: Calibration) -> Iterator[str]:
     """What the intervals settle, at every horizon."""
     scores, place = table.scores, where(table.scores)
     only = model_name(table.index[0]) if len(table) == 1 else ""
-    for models, by in alike(scores, table.verdicts("beat_null")):
-        nobody = f"{only} does not clearly beat" if only else "no model clearly beats"
-        verb = "beats" if len(models) == 1 or which(models, scores) == "every model" else "beat"
-        beats = f"{which(models, scores)} clearly {verb}" if models else nobody
-        yield f"By Brier score {place}, {beats} giving everyone the same risk{by}."
+    scored = [each for each in scores.horizons if scores.follow_up(each).enough]
+    if reason := too_few(scores, scores.horizons):
+        yield reason
+    for words, by in _against_null(table, scored, only):
+        yield f"By Brier score {place}, {words} giving everyone the same risk{by}."
     faults = [
         f"the risks{by} from {which(models, scores)} are {words}"
         for name, words in FAULTS.items()
@@ -121,17 +123,37 @@ def verdict_sentences(table: Calibration) -> Iterator[str]:
     ]
     if faults:
         yield f"In{place.removeprefix('in')}, {'; '.join(faults)}."
-    else:
-        by = by_horizons(scores.horizons, scores.cohort.time_unit, "or")
+    elif scored:
+        by = by_horizons(scored, scores.cohort.time_unit, "or")
         yield (
             f"For the risk{by} {place}, neither the calibration slope nor observed over expected "
             f"clearly departs from 1 for {only or 'any model'}."
         )
 
 
+def _against_null(
+    table: Calibration, horizons: list[float | None], only: str
+) -> Iterator[tuple[str, str]]:
+    """Who wins and who loses, with the horizons. A draw goes unsaid where every model loses."""
+    scores, won, lost = table.scores, table.verdicts("beat_null"), table.verdicts("lost_to_null")
+
+    def subject(models: list[str], singular: str, plural: str) -> str:
+        words = which(models, scores)
+        return f"{words} {singular if len(models) == 1 or words == 'every model' else plural}"
+
+    nobody = f"{only} does not clearly beat" if only else "no model clearly beats"
+    contested = {each: won[each] for each in horizons if len(lost[each]) < max(len(table), 1)}
+    for models, by in alike(scores, contested):
+        yield subject(models, "clearly beats", "clearly beat") if models else nobody, by
+    for models, by in alike(scores, lost):
+        if models:
+            yield f"{subject(models, 'is', 'are')} clearly worse than", by
+
+
 @recorded.register
 def _recorded(table: Calibration) -> dict[str, Any]:
     entries: dict[str, Any] = {"rank_only": _rank_only(table)}
+    judgements = {"beat_null": all, **dict.fromkeys(["lost_to_null", *FAULTS], any)}
     for horizon in table.scores.horizons:
         at = suffix(horizon)
         for name in ESTIMATES:
@@ -141,9 +163,9 @@ def _recorded(table: Calibration) -> dict[str, Any]:
         entries |= {f"observed{at}": table.observed[horizon]}
         judged = table.scores.follow_up(horizon).judged
         entries |= {f"judged{at}": privacy.part_size(table.scores.cohort, judged)}
-        entries |= {name + at: names(table.marked(name + at)) for name in ("beat_null", *FAULTS)}
+        entries |= {name + at: names(table.marked(name + at)) for name in judgements}
     # Without a horizon in its key, praise holds at every horizon and a fault at some.
-    for name, holds in {"beat_null": all, **dict.fromkeys(FAULTS, any)}.items():
+    for name, holds in judgements.items():
         lists = table.verdicts(name).values()
         entries[name] = names([m for m in table.index if holds(m in each for each in lists)])
     return entries

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from survutil.data.cohort import Cohort
+from survutil.evaluation.extrapolation import Extrapolation
 from survutil.evaluation.sample_size import SampleSize
 from survutil.report import privacy
+from survutil.report.names import spoken
 from survutil.report.views.forms import recorded, sentences
 from survutil.report.wording import count, counted, percent
 
@@ -25,6 +27,25 @@ def _cohort_sentences(cohort: Cohort) -> Iterator[str]:
 
 
 @sentences.register
+def _extrapolation_sentences(found: Extrapolation) -> Iterator[str]:
+    cohort = found.cohort
+    for name, rows in found.outside.items():
+        size = privacy.part_size(cohort, rows)
+        yield (
+            f"In {'some' if size is None else count(size)} of the {count(cohort.n)} validation "
+            f"{cohort.row_noun}, {spoken(cohort, name)} is outside the range that the model was "
+            "fitted on."
+        )
+    if found.outside:
+        yield "Their risks are extrapolated. Check the units before blaming the model."
+
+
+@recorded.register
+def _extrapolation_recorded(found: Extrapolation) -> dict[str, Any]:
+    return {"outside_range": [found.cohort.label(name) for name in found.outside]}
+
+
+@sentences.register
 def _size_sentences(size: SampleSize) -> Iterator[str]:
     yield (
         f"Riley's criteria ask for {count(size.needed)} patients to fit "
@@ -32,10 +53,20 @@ def _size_sentences(size: SampleSize) -> Iterator[str]:
         f"under 10%, {count(size.optimism)} to keep the apparent fit honest, and "
         f"{count(size.precision)} to know the overall risk within five percentage points."
     )
-    verdict = "large enough" if size.large_enough else "too small"
-    yield f"With {count(size.available)}, this cohort is {verdict} by that standard."
+    has = count(size.patients)
+    if size.patients != size.available:
+        has += f" patients in {count(size.available)} rows"
+        yield "A patient's rows are worth at least one patient, and at most one each."
+    yield f"With {has}, this cohort is {size_verdict(size)} by that standard."
+
+
+def size_verdict(size: SampleSize) -> str:
+    if size.too_small:
+        return "too small"
+    return "large enough" if size.large_enough else "not clearly large enough"
 
 
 @recorded.register
 def _size_recorded(size: SampleSize) -> dict[str, Any]:
-    return {name: value for name, value in size._asdict().items() if name != "available"}
+    own = ("available", "patients")
+    return {name: value for name, value in size._asdict().items() if name not in own}

@@ -19,6 +19,7 @@ from survutil.report.views.scores import (
     left_out,
     measure,
     names,
+    too_few,
     under_models,
     when,
     where,
@@ -45,8 +46,8 @@ def _exhibits(table: Discrimination, caption: str) -> Iterator[Exhibit]:
         for name, words in _headings(scores).items()
     }
     lead = caption or f"Discrimination {where(scores)}, with 95% intervals."
-    note = left_out(scores, scores.horizons)
-    yield Table(by_model(columns), f"{lead} Higher is better. {note}".strip())
+    notes = left_out(scores, scores.horizons), too_few(scores, scores.horizons)
+    yield Table(by_model(columns), " ".join(filter(None, [lead, "Higher is better.", *notes])))
 
     panels: list[Any] = [plot_discrimination(scores)]
     if gains := _gains(table):

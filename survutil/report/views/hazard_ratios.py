@@ -124,7 +124,7 @@ def fit_cautions(ratios: HazardRatios) -> Iterator[str]:
         )
     for predictor, value, alone, sways, without in ratios.deciding:
         name, ratio = phrase(ratios.cohort, predictor).noun, ratios.estimates("ratio")[predictor]
-        found = f"One value of {name}, {exact(value)}, lies far from the rest"
+        found = f"The value {exact(value)} of {name} lies far from the rest"
         if privacy.is_rare_code(ratios.cohort, predictor, value):
             found = f"{name} has a value, too rare to name, that lies far from the rest"
         elif not alone:

@@ -21,7 +21,7 @@ from survutil.report.style import (
     styled,
 )
 from survutil.report.views.forms import exhibits, recorded, sentences
-from survutil.report.views.scores import among, names, under_models, when, where, which
+from survutil.report.views.scores import among, names, too_few, under_models, when, where, which
 from survutil.report.wording import percent
 
 
@@ -49,6 +49,8 @@ def plot_net_benefit(scores: Evaluation, horizon: float | None = None) -> Figure
 
 @exhibits.register
 def _exhibits(table: NetBenefit, caption: str) -> Iterator[Exhibit]:
+    if not table.scores.follow_up().enough:
+        return
     title = f"At a threshold of {percent(table.threshold, 1)}"
     gains = plots.model_intervals(table.estimates("gain"), "Gain in net benefit", title, null=0)
     lead = caption or f"Net benefit of acting on the predicted risk{_setting(table.scores)}."
@@ -63,7 +65,9 @@ def _exhibits(table: NetBenefit, caption: str) -> Iterator[Exhibit]:
 @sentences.register
 def _sentences(table: NetBenefit) -> Iterator[str]:
     rule = f"If one acts at a risk of {percent(table.threshold, 1)}{_setting(table.scores)}"
-    if useful := table.marked("useful"):
+    if reason := too_few(table.scores, table.scores.horizons[-1:]):
+        yield reason
+    elif useful := table.marked("useful"):
         yield f"{rule}, both blanket rules are clearly beaten by {which(useful, table.scores)}."
     else:
         yield f"{rule}, no model clearly beats both blanket rules."

@@ -104,7 +104,7 @@ def _scored(table: Subgroups) -> pd.Series:
 
 
 def _counted(cohort: Cohort) -> str:
-    return "Patients" if cohort.patients == cohort.n else "Rows"
+    return cohort.row_noun.capitalize()
 
 
 def _subgroup_sizes(table: Subgroups) -> pd.Series:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import pandas as pd
 
 from survutil.evaluation.comparison import RISK, Evaluation
+from survutil.evaluation.follow_up import FEWEST_TO_SCORE
 from survutil.evaluation.intervals import Estimate
 from survutil.report import privacy
 from survutil.report.style import model_name
@@ -52,20 +53,44 @@ def among(scores: Evaluation, horizon: float | None = None) -> str:
 
 
 def left_out(scores: Evaluation, horizons: Sequence[float | None]) -> str:
-    """Whom the scores at these horizons leave out, and why; nothing if they leave out no one."""
+    """What follow-up depends on, and whom the scores at these horizons leave out, if anyone.
+
+    Those in a part of a cohort are not counted: beside the whole's, the counts could differ by few.
+    """
     cohort, counts, causes = scores.cohort, [], []
     for horizon in horizons:
         follow_up = scores.follow_up(horizon)
-        causes += [cohort.label(name) for name in follow_up.depends_on if name != RISK]
+        causes += [
+            "the predicted risk" if name == RISK else cohort.label(name)
+            for name in follow_up.depends_on
+        ]
         if not follow_up.judged.all():
-            lost = privacy.part_size(cohort, ~follow_up.judged)
+            lost = None if scores.is_part else privacy.part_size(cohort, ~follow_up.judged)
             counts.append(f"{'some' if lost is None else count(lost)}{when(scores, horizon)}")
-    if not counts:
-        return ""
     cause = f"Follow-up depends on {listed(dict.fromkeys(causes))}. " if causes else ""
+    if counts:
+        total = "the" if scores.is_part else count(cohort.n)
+        return (
+            f"{cause}Scores at a horizon leave out the kinds of patient who were seldom or never "
+            f"followed that long: of {total} rows {where(scores)}, {listed(counts)}."
+        )
+    if causes:
+        return (
+            f"Follow-up {where(scores)} seems to depend on {listed(dict.fromkeys(causes))}. The "
+            "scores and observed risks allow for that, so a risk can differ from the plain curve's."
+        )
+    return ""
+
+
+def too_few(scores: Evaluation, horizons: Sequence[float | None]) -> str:
+    """Why some of these horizons have no scores; nothing if they all have."""
+    short = [each for each in horizons if not scores.follow_up(each).enough]
+    if not short:
+        return ""
     return (
-        f"{cause}Scores at a horizon leave out the kinds of patient who were seldom or never "
-        f"followed that long: of {cohort.n:,} rows {where(scores)}, {listed(counts)}."
+        f"Predictions{by_horizons(short, scores.cohort.time_unit)} cannot be scored "
+        f"{where(scores)}: that takes {FEWEST_TO_SCORE} patients who had the event by then, and "
+        f"{FEWEST_TO_SCORE} who are known not to have."
     )
 
 

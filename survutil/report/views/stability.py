@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from survutil.evaluation.bootstrap import Stability
-from survutil.report import plots
+from survutil.report import plots, privacy
 from survutil.report.exhibits import Exhibit, Picture
 from survutil.report.style import BLUE, GREY, legend, panel, percent_axis
 from survutil.report.views.forms import exhibits, recorded, sentences
@@ -17,8 +17,9 @@ MOST_BARS = 25
 
 @sentences.register
 def _sentences(found: Stability) -> Iterator[str]:
+    watched = f", and {count(size)} {found.cohort.row_noun}" if (size := _size(found)) else ""
     yield (
-        f"Over {count(len(found.refits))} refits, and {count(len(found.original))} patients, the "
+        f"Over {count(len(found.refits))} refits{watched}, the "
         f"risk{by_horizon(found.horizon, found.cohort.time_unit)} moves by "
         f"{number(100 * found.mean_shift, 1)} percentage points on average. For the middle "
         f"patient, 95% of refits fall within a span of {number(100 * found.median_span, 1)} points."
@@ -34,7 +35,7 @@ def _sentences(found: Stability) -> Iterator[str]:
 
 @recorded.register
 def _recorded(found: Stability) -> dict[str, Any]:
-    sizes = {"draws": len(found.refits), "patients": len(found.original)}
+    sizes = {"draws": len(found.refits), "patients": _size(found)}
     shifts = {"mean_shift": found.mean_shift, "median_span": found.median_span}
     return sizes | shifts | {"kept": found.kept[found.selected]}
 
@@ -66,6 +67,11 @@ def _exhibits(found: Stability, caption: str) -> Iterator[Exhibit]:
     )
     if len(found.kept):
         yield _how_often_kept(found)
+
+
+def _size(found: Stability) -> int | None:
+    rows, cohort = len(found.original), found.cohort
+    return None if privacy.is_small(cohort.n - rows, cohort.min_cell) else rows
 
 
 def _how_often_kept(found: Stability) -> Picture:
