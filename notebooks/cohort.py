@@ -93,9 +93,9 @@ from survutil.evaluation.incidence import Censoring
 from survutil.evaluation.signature import on_its_score
 from survutil.models.encoding import log_shifts, without_logarithm
 from survutil.report import privacy
+from survutil.report.names import SUBJECTS
 from survutil.report.views.calibration import observed_risks, verdict_sentences
 from survutil.report.views.cohort import size_verdict
-from survutil.report.views.final_model import SUBJECTS
 from survutil.report.views.hazard_ratios import fit_cautions
 from survutil.report.views.scores import among, left_out, where
 from survutil.report.views.signature import added_value, kept_sentence, signature_cautions

@@ -6,6 +6,8 @@ from survutil.data.cohort import Cohort
 from survutil.datasets.phrases import LEVELS, PHRASES, Phrase
 from survutil.report.wording import listed
 
+SUBJECTS = {"cox": "the Cox model", "cox_spline": "the spline Cox model", "lasso": "the LASSO"}
+
 
 def spoken(cohort: Cohort, names: str | Iterable[str]) -> str:
     """One predictor or several, by name or by label, as words for the middle of a sentence.

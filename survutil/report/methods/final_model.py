@@ -6,9 +6,8 @@ from survutil.evaluation.final_model import FinalChoice, Overfitting
 from survutil.evaluation.signature import KeptRatios
 from survutil.report.methods.forms import Method, method, methods
 from survutil.report.methods.regression import term_methods
-from survutil.report.names import spoken
+from survutil.report.names import SUBJECTS, spoken
 from survutil.report.nomogram import Nomogram, RiskChart
-from survutil.report.views.final_model import SUBJECTS
 from survutil.report.wording import count, counted
 
 

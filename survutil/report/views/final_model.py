@@ -7,12 +7,11 @@ import pandas as pd
 
 from survutil.evaluation.final_model import MOST_FOR_OTHER_MODELS, FinalChoice, Overfitting
 from survutil.report.exhibits import Exhibit, Table
+from survutil.report.names import SUBJECTS
 from survutil.report.style import model_name
 from survutil.report.views.forms import exhibits, recorded, sentences
 from survutil.report.views.scores import names
 from survutil.report.wording import count, counted, listed, number
-
-SUBJECTS = {"cox": "the Cox model", "cox_spline": "the spline Cox model", "lasso": "the LASSO"}
 
 
 @sentences.register
