@@ -38,7 +38,7 @@ class LassoSolver:
         strata: np.ndarray,
         free: np.ndarray,
         rows: np.ndarray | None = None,
-        tolerance: float = 1e-8,
+        tolerance: float = 1e-7,
     ) -> None:
         self.Z, self.free, self.tolerance = Z, free, tolerance
         self.rows = rows = np.arange(len(y)) if rows is None else rows
@@ -71,6 +71,8 @@ class LassoSolver:
 
     def _admit(self, columns: np.ndarray) -> None:
         self._working[columns] = True
+        # Until more columns enter, the last information gives each first step for free.
+        self._information: np.ndarray | None = None
         self._block = self.Z if self._working.all() else self.Z.compress(self._working, axis=1)
         self._sorted = self._block.take(self.rows[self.sets.order], axis=0)
 
@@ -81,12 +83,21 @@ class LassoSolver:
             self.coef[at] = self._newton(penalty * len(self.rows) * ~self.free[at], self._ridge[at])
         self.score, residuals = self._block @ self.coef[at], np.zeros(len(self.Z))
         self.likelihood, residuals[self.rows] = self.sets.gradient(self.score[self.rows])
-        self._pull = np.abs(residuals @ self.Z) / len(self.rows)
+        self._slope = residuals @ self.Z
+        self._pull = np.abs(self._slope) / len(self.rows)
 
     def _newton(self, penalties: np.ndarray, ridge: np.ndarray) -> np.ndarray:
         """Newton's method with step halving. Each step solves a penalised quadratic."""
         coef, step, best = self.coef[self._working], np.zeros(len(ridge)), -np.inf
         given = self._sorted, self.sets.rows, False, np.ones(len(self.rows))
+        # The error left by a step is about its own size squared, over the number of events.
+        small = np.sqrt(self.tolerance * self.sets.rows.event.sum())
+
+        def target(slope: np.ndarray, information: np.ndarray) -> np.ndarray:
+            return _descend(coef, slope - ridge * coef, information, penalties, self.tolerance)
+
+        if self._information is not None:
+            step = target(self._slope[self._working], self._information) - coef
         for _ in range(MOST_STEPS):
             trial = coef + step
             value, slope, information = derivatives(trial, *given)
@@ -94,11 +105,10 @@ class LassoSolver:
             if not (np.isfinite(information).all() and value >= best - 1e-12 * abs(best)):
                 step = step / 2
                 continue
-            coef, best, information = trial, value, information + np.diag(ridge)
-            target = _descend(coef, slope - ridge * coef, information, penalties, self.tolerance)
-            step = target - coef
-            if step @ information @ step < np.sqrt(self.tolerance):
-                return target
+            coef, best, self._information = trial, value, information + np.diag(ridge)
+            step = target(slope, self._information) - coef
+            if step @ self._information @ step < small:
+                return coef + step
         return coef
 
 

@@ -39,7 +39,7 @@ class Effects(NamedTuple):
 
 
 def lasso_path(
-    Z: np.ndarray, y: np.ndarray, penalties: np.ndarray, tolerance: float = 1e-8
+    Z: np.ndarray, y: np.ndarray, penalties: np.ndarray, tolerance: float = 1e-7
 ) -> np.ndarray:
     """Cox LASSO coefficients for falling penalties, shape (len(penalties), p). Breslow's ties."""
     one_stratum, none_free = np.zeros(len(y), int), np.zeros(Z.shape[1], bool)
