@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from survutil.data.outcome import outcome
+from survutil.data.reading.words import listing
 from survutil.errors import InputError
 
 Kind = Literal["paper", "stand-in", "simulated", "user"]
@@ -147,17 +148,14 @@ class Cohort:
 
     def find(self, parameter: str, names: Iterable[str], numbers: bool = False) -> list[str]:
         """The predictors that a parameter names, whatever their case and outer spaces."""
-        known = {
-            name.casefold(): name
-            for name in self.predictors
-            if not (numbers and name in self.categorical)
-        }
+        barred = self.categorical if numbers else []
+        known = {name.casefold(): name for name in self.predictors if name not in barred}
         try:
             return [known[name.strip().casefold()] for name in names]
         except KeyError as error:
             raise InputError(
                 f"`{parameter}` names {error}, which is not among the "
-                f"{'numeric ' * numbers}predictors: {', '.join(known.values())}."
+                f"{'numeric ' * numbers}predictors: {listing(list(known.values()), 30)}."
             ) from None
 
     def row_for_row(self, values: Any) -> Any:

@@ -21,6 +21,6 @@ def timing(cohort: Cohort, known_at_baseline: bool | Sequence[str]) -> Timing:
     """
     if isinstance(known_at_baseline, bool):
         known_at_baseline = cohort.predictors if known_at_baseline else []
-    vouched = cohort.find("known_at_baseline", known_at_baseline)
+    vouched = set(cohort.find("known_at_baseline", known_at_baseline))
     left = [cohort.label(name) for name in cohort.predictors if name not in vouched]
     return Timing(not left, left)
