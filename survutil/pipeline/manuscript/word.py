@@ -55,7 +55,9 @@ def new_document(title: str) -> Any:
     margins.addnext(element("lnNumType", countBy=1, restart="continuous"))
     (footer,) = section.footer.paragraphs
     footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
-    footer._p.append(element("fldSimple", instr="PAGE"))
+    number = element("fldSimple", instr="PAGE")
+    number.append(footer.add_run("1")._r)
+    footer._p.append(number)
     return document
 
 
