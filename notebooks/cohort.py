@@ -93,6 +93,7 @@ from survutil.evaluation.incidence import Censoring
 from survutil.evaluation.signature import on_its_score
 from survutil.models.encoding import log_shifts, without_logarithm
 from survutil.report import privacy
+from survutil.report.follow_up_limits import limit_sentences
 from survutil.report.names import SUBJECTS
 from survutil.report.views.calibration import observed_risks, verdict_sentences
 from survutil.report.views.cohort import size_verdict
@@ -655,11 +656,17 @@ results.files["model"] = saved = su.export_model(fitted, cohort, times, steps)
 su.say(
     f"In the development cohort, its mean predicted risk{when}{among(scores)} is {percent(predicted[last], 1)}, against {percent(scores.observed().value, 1)} observed."
 )
+su.say(*limit_sentences(saved))
 su.show_calculator(saved)
 
 # %%
 results["nomogram"] = on_paper = su.nomogram(saved)
-su.say(su.in_words(on_paper))
+su.say(
+    su.in_words(on_paper),
+    "The limits of follow-up that are stated above the calculator hold here too."
+    if saved["short_follow_up"]
+    else "",
+)
 su.show(on_paper)
 
 # %% [markdown]

@@ -20,11 +20,21 @@
     return [x, ...bends];
   }
 
-  // The cumulative incidence at each of model.times that the patient's stratum was followed to.
+  // The last horizon before the first that patients of this kind were not followed to.
+  function lastSupported(model, patient) {
+    const values = new Map([...patient].map(([{ name }, value]) => [name, value]));
+    const meets = ([name, { levels, above = -Infinity, at_most = Infinity }]) =>
+      levels ? levels.includes(values.get(name)) : values.get(name) > above && values.get(name) <= at_most;
+    const limits = (model.short_follow_up ?? []).filter(({ where }) => Object.entries(where).every(meets));
+    return Math.min(...limits.map(({ horizon }) => Math.max(0, ...model.horizons.filter((each) => each < horizon))));
+  }
+
+  // The cumulative incidence at each of model.times that such patients were followed to.
   function curve(model, patient) {
     const z = model.predictors.flatMap((each) => terms(each, patient.get(each)));
     const stratum = model.strata.reduce((code, each) => code * each.levels.length + each.levels.indexOf(patient.get(each)), 0);
-    const followed = model.times.filter((time) => time <= (model.follow_up?.[stratum] ?? Infinity));
+    const end = Math.min(model.follow_up?.[stratum] ?? Infinity, lastSupported(model, patient));
+    const followed = model.times.filter((time) => time <= end);
     const relative = model.causes.map((cause) =>
       Math.exp(Math.min(300, z.reduce((sum, x, j) => sum + (x - cause.centre[j]) * cause.coefficients[j], 0))));
     let [free, risk] = [1, 0];
@@ -105,7 +115,7 @@
       const risk = risks[model.times.indexOf(horizon)];
       const when = `by ${horizon} ${horizon === 1 ? model.time_unit.replace(/s$/, "") : model.time_unit}`;
       if (risk === undefined) {
-        add(words, "p", { class: "caution" }, `No risk is given ${when}: too few in this group were followed for so long.`);
+        add(words, "p", { class: "caution" }, `No risk is given ${when}: too few patients like this one were followed for so long.`);
       } else {
         add(add(words, "p", {}, `Risk of ${model.event} ${when}: `), "strong", { "data-risk": risk }, percent(risk));
       }

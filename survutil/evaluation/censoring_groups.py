@@ -5,6 +5,7 @@ follow-up is exactly zero, and no proportional hazard can say so.
 """
 
 from collections.abc import Mapping
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,6 @@ from survutil.evaluation.incidence import tally
 
 BINS = 32
 MOST_GROUPS = 24
-FEWEST_IN_GROUP = 30
 # The chance allowed for dividing a group whose censoring depends on nothing.
 FALSE_SPLIT = 0.05
 
@@ -36,6 +36,19 @@ class Cut(NamedTuple):
     left: np.ndarray
 
 
+class Side(NamedTuple):
+    """The rows on one side of a cut in a column, and those on the other."""
+
+    column: str
+    rows: np.ndarray
+    others: np.ndarray
+
+
+class Group(NamedTuple):
+    rows: np.ndarray
+    sides: tuple[Side, ...] = ()
+
+
 NO_CUT = Cut(0.0, "", np.empty(0, bool))
 
 
@@ -50,22 +63,22 @@ def binned(column: pd.Series) -> Binned:
 
 def followed_alike(
     y: np.ndarray, horizon: float, columns: Mapping[str, Binned], rows: np.ndarray, fewest: int
-) -> tuple[list[np.ndarray], list[str]]:
+) -> tuple[list[Group], list[str]]:
     """Divide `rows` for as long as censoring before `horizon` clearly depends on some column.
 
     Returns the groups, each of at least `fewest` rows, and the columns that divide them.
     """
-    fewest = max(fewest, FEWEST_IN_GROUP)
-    groups, used = [(rows, _best_cut(y, horizon, columns, rows, fewest))], []
+    groups, used = [(Group(rows), _best_cut(y, horizon, columns, rows, fewest))], []
     while len(groups) < MOST_GROUPS:
         groups.sort(key=lambda group: group[1].strength)
         if groups[-1][1] is NO_CUT:
             break
-        members, cut = groups.pop()
+        (members, sides), cut = groups.pop()
         used.append(cut.column)
-        for part in (members[cut.left], members[~cut.left]):
-            groups.append((part, _best_cut(y, horizon, columns, part, fewest)))
-    return [members for members, _ in groups], list(dict.fromkeys(used))
+        for part, rest in permutations([members[cut.left], members[~cut.left]]):
+            group = Group(part, (*sides, Side(cut.column, part, rest)))
+            groups.append((group, _best_cut(y, horizon, columns, part, fewest)))
+    return [group for group, _ in groups], list(dict.fromkeys(used))
 
 
 def _best_cut(

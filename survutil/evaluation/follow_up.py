@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from survutil.evaluation.intervals import NOT_ESTIMABLE, Estimate, standard_erro
 # A group is too thinly followed to be weighted if its chance of being followed to the horizon is
 # less than this share of the whole cohort's.
 THINNEST = 0.2
+FEWEST_IN_GROUP = 30
 # A score at a horizon needs this many patients with the event, and as many without it.
 FEWEST_TO_SCORE = 10
 
@@ -105,12 +107,18 @@ class FollowUp:
             return [], []
         if horizon is None:
             return [rows], []
-        groups, used = followed_alike(y, horizon, self.columns, rows, self.fewest)
-        least = THINNEST * Censoring(y[rows]).before(horizon)
-        kept = [
-            each
-            for each in groups
-            if reaches(y[each], horizon) and Censoring(y[each]).before(horizon) >= least
-        ]
+        fewest = max(self.fewest, FEWEST_IN_GROUP)
+        found, used = followed_alike(y, horizon, self.columns, rows, fewest)
+        groups = [each.rows for each in found]
+        kept = list(compress(groups, well_followed(y, horizon, groups)))
         # So few may be followed that they are enough only when they stay together.
         return (kept, used) if kept else ([rows], [])
+
+
+def well_followed(y: np.ndarray, horizon: float, groups: list[np.ndarray]) -> list[bool]:
+    """Whether each group of rows reaches the horizon, and is not far worse followed than all."""
+    least = THINNEST * Censoring(y[np.concatenate(groups)]).before(horizon)
+    return [
+        reaches(y[each], horizon) and bool(Censoring(y[each]).before(horizon) >= least)
+        for each in groups
+    ]

@@ -25,6 +25,7 @@ from survutil.models.filling import Filler
 from survutil.models.hazard import NoEffects
 from survutil.models.linear import Signature
 from survutil.report import privacy
+from survutil.report.follow_up_limits import limits, unsupported
 
 FORMAT = 1
 
@@ -65,6 +66,9 @@ def export_model(
             for cause in model.causes_
         ],
     }
+    used = cohort.select([each["name"] for each in (*saved["predictors"], *saved["strata"])])
+    past = np.array(saved["follow_up"])[codes, None] < horizons
+    saved["short_follow_up"] = list(limits(used, horizons, past))
     if cohort.min_cell > 1:
         _blur_means(saved, model.encoder_, cohort)
         modelled = saved["causes"]
@@ -79,7 +83,7 @@ def export_model(
 def risks(saved: Mapping[str, Any], X: pd.DataFrame) -> np.ndarray:
     """The chance of the event by each saved horizon, shape (n, horizons).
 
-    Gaps are filled. The chance is NaN past the follow-up of a row's stratum.
+    Gaps are filled. The chance is NaN past the follow-up of a row's stratum or kind of patient.
     """
     rules = [saved_rule(each) for each in saved["predictors"]]
     filler = Filler.fixed(usual_terms(rules))
@@ -92,6 +96,7 @@ def risks(saved: Mapping[str, Any], X: pd.DataFrame) -> np.ndarray:
     chances = incidence(scores, layers, np.array([cause["baseline"] for cause in causes]), at)
     if "follow_up" in saved:
         chances[np.array(saved["follow_up"])[layers, None] < saved["horizons"]] = np.nan
+    chances[unsupported(saved, X)] = np.nan
     return chances
 
 
@@ -172,17 +177,8 @@ def fitted_range(cohort: Cohort, name: str) -> list[float]:
     lows, highs = np.sort(patients.min().dropna()), np.sort(patients.max().dropna())[::-1]
     inner = min(max(cohort.min_cell - 1, 0), (len(lows) - 1) // 2)
     coarsest = math.floor(math.log10((highs[inner] - lows[inner]) / 2 or 1))
-    low = 0.0 - _round_within(-lows[inner], -lows[0], coarsest)
-    return [low, _round_within(highs[inner], highs[0], coarsest)]
-
-
-def _round_within(inner: float, extreme: float, coarsest: int) -> float:
-    """Round `inner` up, by the largest power of ten that keeps it short of `extreme`."""
-    for power in range(coarsest, coarsest - 12, -1):
-        bound = round(math.ceil(inner / 10.0**power - 1e-9) * 10.0**power, -power)
-        if bound < extreme:
-            return bound
-    return float(inner)
+    low = 0.0 - privacy.round_within(-lows[inner], -lows[0], coarsest)
+    return [low, privacy.round_within(highs[inner], highs[0], coarsest)]
 
 
 def _follow_up(

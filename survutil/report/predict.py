@@ -16,6 +16,7 @@ from survutil.data.new_patients import Known, NewPatients, read_predictors
 from survutil.data.reading.levels import POOL
 from survutil.data.reading.words import listing, quote
 from survutil.errors import InputError
+from survutil.report.follow_up_limits import limit_sentences, unsupported
 from survutil.report.model_file import FORMAT, on_penalty, risks
 from survutil.report.spreadsheet import spreadsheet_text
 from survutil.report.wording import count, counted, listed
@@ -55,6 +56,8 @@ def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror or error}") from None
     advice = [_advice(each, new) for each in described if each["name"] in new.unknown_values]
+    if unsupported(saved, X).any():
+        advice += limit_sentences(saved)
     return "\n".join([*new.notes, *_summary(saved, table, scored, out), *advice])
 
 
@@ -120,7 +123,9 @@ def _summary(
             table["penalised"].ne("").sum() if "penalised" in table else 0
         ),
         "with no risk, for a level or a logarithm that the model lacks": (~scored).sum(),
-        "with no risk at a horizon past their stratum's follow-up": (blank & scored).sum(),
+        "with no risk at a horizon past the follow-up of patients like them": (
+            blank & scored
+        ).sum(),
     }
     return [
         f"Wrote {out}: the risk of {saved['event']} by {horizons} {saved['time_unit']} "

@@ -187,6 +187,15 @@ def blurred_mean(mean: float, term: np.ndarray, min_cell: int) -> float:
     return float(usual + step * round((mean - usual) / step))
 
 
+def round_within(inner: float, extreme: float, coarsest: int) -> float:
+    """Round `inner` up, by the largest power of ten that keeps it short of `extreme`."""
+    for power in range(coarsest, coarsest - 12, -1):
+        bound = round(math.ceil(inner / 10.0**power - 1e-9) * 10.0**power, -power)
+        if bound < extreme:
+            return bound
+    return float(inner)
+
+
 def _batches(events: pd.Series, fewest: int) -> list[np.ndarray]:
     """Sorted times, indexed by patient, in runs. Ties stay in one; a short tail joins the last."""
     times, cuts, patients = events.to_numpy(), [], set()

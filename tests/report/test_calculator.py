@@ -138,6 +138,20 @@ def test_no_risk_is_given_past_the_follow_up_of_a_stratum(visit):
         assert page.inner_text("[role=status]").count("No risk is given") == 2 - horizons
 
 
+def test_no_risk_is_given_to_a_kind_of_patient_who_was_not_followed_so_long(visit):
+    limits = [
+        {"horizon": 2, "where": {"dose": {"above": 10}, "kind": {"levels": ["I"]}}},
+        {"horizon": 1, "where": {"dose": {"above": 20, "at_most": 30}}},
+    ]
+    page = visit(MODEL | {"short_follow_up": limits})
+    for dose, horizons in {10: 2, 11: 1, 30: 0, 31: 1}.items():
+        page.fill("input", str(dose))
+        assert len(shown(page)) == horizons
+        assert page.inner_text("[role=status]").count("No risk is given") == 2 - horizons
+    page.select_option("select", index=3)
+    assert shown(page) == by_hand(31)
+
+
 def test_a_menu_shows_the_whole_of_a_long_choice_on_a_phone(visit):
     page = visit(viewport={"width": 320, "height": 700})
     assert page.locator("option").all_text_contents() == LEVELS

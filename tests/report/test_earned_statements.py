@@ -1,5 +1,6 @@
 """What the report says of awkward simulated cohorts, and what it declines to say."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from survutil.data.study import exclude_from_validation, load_study
 from survutil.evaluation.comparison import NULL, Evaluation, Fold, Prediction
 from survutil.report import privacy
 from survutil.report.model_file import risks
+from survutil.report.predict import predict_file
 from survutil.report.views.scores import left_out
 
 
@@ -137,3 +139,26 @@ def test_stability_counts_only_the_rows_that_have_a_risk():
     paired = replace(cohort, groups=np.arange(400) // 2)
     found = su.stability(su.Cox(), paired, [5], draws=2, among=np.arange(400) < 300)
     assert "and 300 rows" in su.in_words(found)
+
+
+@pytest.mark.parametrize("late", [15, 100])
+def test_a_late_centre_gets_no_late_risk_though_it_is_no_stratum(late, tmp_path):
+    sizes = {"old": 400 - late, "late": late}
+    cohort = simulate(ends=np.repeat([8, 2.5], list(sizes.values())), centre=centres(**sizes))
+    model = su.Cox().fit(cohort.X, cohort.y)
+    saved = su.export_model(model, cohort, [2, 5])
+    expected = model.predict_incidence(cohort.X, [2, 5])
+    expected[-late:, 1] = np.nan
+    np.testing.assert_allclose(risks(saved, cohort.X), expected)
+    file, new, out = (tmp_path / name for name in ("model.json", "new.csv", "risks.csv"))
+    file.write_text(json.dumps(saved))
+    new.write_text("x,centre\n0,late\n0,old\n")
+    assert "no risk by 5 years where centre is late" in predict_file(file, new, out, {})
+    assert pd.read_csv(out)["risk_5"].isna().tolist() == [True, False]
+
+
+def test_a_registry_gives_each_year_the_risks_that_its_closing_date_allows():
+    year = np.repeat(np.arange(2011.0, 2021), 60)
+    cohort = simulate(600, ends=2020.5 - year, year=year)
+    saved = su.export_model(su.Cox().fit(cohort.X, cohort.y), cohort, [1, 5])
+    np.testing.assert_array_equal(np.isnan(risks(saved, cohort.X)), 2020.5 - year[:, None] < [1, 5])

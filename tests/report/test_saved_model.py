@@ -100,7 +100,7 @@ def test_a_risk_that_rests_on_the_penalty_is_marked(predict):
 def test_no_risk_is_given_past_the_follow_up_of_a_stratum(predict):
     table, said = predict(HEADER + "60,2,I,0,north\n60,2,I,0,south\n", follow_up=[2, 5])
     assert table.filter(like="risk_").isna().to_numpy().tolist() == [[False, True], [False, False]]
-    assert "follow-up: 1" in said
+    assert "follow-up of patients like them: 1" in said
 
 
 def test_only_the_command_line_skips_lines_of_the_new_file(predict, tmp_path):
