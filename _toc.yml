@@ -15,9 +15,11 @@ parts:
     chapters:
       - file: notebooks/compare
       - file: notebooks/cohort
+      - file: notebooks/validate
       - file: docs/own-data
       - file: docs/comparing-groups
       - file: docs/prediction-models
+      - file: docs/validating-a-model
       - file: docs/manuscript
   - caption: For reviewers
     chapters:

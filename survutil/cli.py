@@ -235,7 +235,7 @@ def _parser() -> argparse.ArgumentParser:
     command(
         _predict,
         "score new patients with the model that a run saved",
-        ("folder", "the output folder of a run", folder),
+        ("folder", "the output folder of a run, or a model file, saved or typed", folder),
         file,
         ("--out", "the CSV to write", {"type": Path, "metavar": "FILE.csv", "required": True}),
         *settings,

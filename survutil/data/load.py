@@ -79,6 +79,7 @@ def load_cohort(
     binary: bool = False,
     intervals: bool = False,
     wide: bool = False,
+    like: Cohort | None = None,
 ) -> Cohort:
     """Read a dataset or a user's file.
 
@@ -91,6 +92,7 @@ def load_cohort(
         binary: the outcome is yes/no, with no follow-up.
         intervals: allow `entry` without `landmark`, for an analysis that heeds `Cohort.entry`.
         wide: allow more than 1,000 model terms, for an analysis that can take them.
+        like: a cohort whose types and levels the predictors take, with none pooled or left out.
 
     Examples:
         >>> from survutil.datasets.embedded import NCCTG
@@ -99,7 +101,7 @@ def load_cohort(
         ((228, 2), 165, 'days')
     """
     asked = Request.of(time, event, event_value, predictors, reading, extra, binary)
-    return _allowed(_load(data, datasets, asked, like=None), intervals, wide)
+    return _allowed(_load(data, datasets, asked, like), intervals, wide)
 
 
 def load_validation(

@@ -62,7 +62,7 @@ def load_study(
     cohort = load_cohort(
         data, datasets, **asked, reading=options, extra=extra, wide=wide, intervals=intervals
     )
-    _check_extra(cohort, score, subgroups or ())
+    check_extra(cohort, score, subgroups or ())
 
     external = None
     shared = named and _shares_columns(partners[0], [*predictors, score or predictors[0]])
@@ -73,7 +73,7 @@ def load_study(
         external = load_validation(
             validation, partners, cohort, **asked, reading=options, extra=scores
         )
-        _check_extra(external, score, ())
+        check_extra(external, score, ())
     if external and external.events < max(FEWEST_VALIDATION_EVENTS, cohort.min_cell):
         raise InputError("The validation cohort has too few events to score a model.")
     return Study(cohort, external, _strata(cohort, strata))
@@ -108,7 +108,7 @@ def _shares_columns(dataset: Dataset, names: Sequence[str]) -> bool:
     return set(map(name_key, names)) <= set(map(name_key, dataset.predictors))
 
 
-def _check_extra(cohort: Cohort, score: str | None, subgroups: Sequence[str]) -> None:
+def check_extra(cohort: Cohort, score: str | None, subgroups: Sequence[str]) -> None:
     if cohort.extra is None:
         return
     if score and not (cohort.extra[score].dtype == float and cohort.extra[score].count() >= 20):

@@ -58,6 +58,7 @@ PHRASES = {
     "Bilirubin (mg/dl)": Phrase("bilirubin", "higher bilirubin"),
     "Cholesterol (mg/dl)": Phrase("cholesterol", "higher cholesterol"),
     "Albumin (g/dl)": Phrase("albumin", "higher albumin"),
+    "Prothrombin time (s)": Phrase("prothrombin time", "a longer prothrombin time"),
     "Urine copper (µg/day)": Phrase("urine copper", "more copper in the urine"),
 }
 LEVELS = {

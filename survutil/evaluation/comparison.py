@@ -51,7 +51,8 @@ class Evaluation:
     `metric` is what models are ranked by: Harrell's C, or the AUC for a yes/no outcome.
     Every other score is for the rows that its horizon's `follow_up` has `judged`. `withheld`, of
     shape (n, horizons), marks rows that are not to be. `development` is the cohort that a test
-    set's models were fitted to.
+    set's models were fitted to. The `fixed` models were fitted to none of these patients, so even
+    among folds their own `estimate` is a test set's.
     """
 
     def __init__(
@@ -73,6 +74,7 @@ class Evaluation:
         self.models = [name for name in folds[0].predictions if name != NULL]
         self.failed: dict[str, str] = {}
         self.estimators: Mapping[str, Any] = {}
+        self.fixed: list[str] = []
         self.development, self.is_part = development, False
         self._withheld = np.zeros((len(y), len(horizons)), bool) if withheld is None else withheld
         self._follow_up: dict[int, FollowUp] = {}
@@ -112,6 +114,8 @@ class Evaluation:
 
     def estimate(self, model: str, metric: str, horizon: float | None = None) -> Estimate:
         """`metric` is "harrell_c", "uno_c", "auc", "average_precision", "brier" or "accuracy"."""
+        if model in self.fixed and len(self.folds) > 1:
+            return self._as_test_set(model).estimate(model, metric, horizon)
         return self._interval(self.scores(model, metric, horizon)).clipped(0, 1)
 
     def difference(
@@ -187,6 +191,7 @@ class Evaluation:
         given = self.cohort.take(chosen), folds, self.horizons, self.test_to_train, self.seed
         narrowed = Evaluation(*given, ~judged[chosen], self.development)
         narrowed.estimators, narrowed.is_part = self.estimators, not chosen.all()
+        narrowed.fixed = self.fixed
         return narrowed.only(self.models)
 
     def unscored(self, metric: str | None = None, horizon: float | None = None) -> int:
@@ -210,6 +215,16 @@ class Evaluation:
         """What censoring may depend on. The first model's risk sums up many weak predictors."""
         risk = pd.Series(self.mean_prediction(next(iter(self.folds[0].predictions))))
         return {name: binned(column) for name, column in [*self.cohort.X.items(), (RISK, risk)]}
+
+    def _as_test_set(self, model: str) -> "Evaluation":
+        """A fixed model's predictions in one fold, with the same censoring weights."""
+        rows, at = np.unique(np.concatenate([fold.test for fold in self.folds]), return_index=True)
+        risks, chances = zip(*(fold.predictions[model] for fold in self.folds), strict=True)
+        incidence = None if chances[0] is None else np.concatenate(chances)
+        whole = copy(self)
+        whole.folds = [Fold(rows, {model: Prediction(np.concatenate(risks), incidence).take(at)})]
+        whole._scores, whole._traits = {}, self._traits
+        return whole
 
     def _samples(self, model: str) -> Iterator[tuple[np.ndarray, Prediction]]:
         for fold in self.folds:

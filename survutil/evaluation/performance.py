@@ -135,7 +135,8 @@ def subgroup_scores(
     A DataFrame with a row for each level that has ten events; a number is cut at its median.
     `score` is Harrell's C, or the AUC for a yes/no outcome. It and `observed_over_expected`, at
     the last horizon, come with `.low` and `.high`. The ratio is for the level's `judged` rows,
-    and is NaN where its follow-up falls short.
+    and is NaN where its follow-up falls short, it would give away a small count of events, or
+    the model only ranks.
 
     >>> su.subgroup_scores(scores, "cox", ["fin"])["patients"].tolist()
     [216, 216]
@@ -143,11 +144,14 @@ def subgroup_scores(
     rows, cohort = {}, scores.cohort
     for label, mask in subgroup_masks(cohort, columns or cohort.predictors[:3]).items():
         part = scores.within(mask)
+        cases = part.cohort.select([]).take(part.follow_up().status.case).patients
+        has_ratio = model in part.with_risks and cases >= cohort.min_cell
+        ratio = part.observed_over_expected(model) if has_ratio else NOT_ESTIMABLE
         rows[label] = {
             "patients": part.cohort.n,
             "events": part.cohort.events,
             "score": part.estimate(model, scores.metric),
-            "observed_over_expected": part.observed_over_expected(model),
+            "observed_over_expected": ratio,
             "judged": int(part.follow_up().judged.sum()),
             "unscored": part.unscored(),
         }

@@ -67,7 +67,9 @@ def evaluate_splits(
         null = no_predictors(cohort.y[train], len(test), horizons)
         folds.append(Fold(test, {**made, **given, NULL: null}, repeat))
     ratio = float(np.mean([len(test) / len(train) for train, test in splits]))
-    return Evaluation(cohort, folds, horizons, ratio, withheld=withheld)
+    evaluation = Evaluation(cohort, folds, horizons, ratio, withheld=withheld)
+    evaluation.fixed = list(fixed or ())
+    return evaluation
 
 
 def _repeats(splits: Sequence[Split], n: int) -> list[int]:
@@ -102,7 +104,7 @@ def cross_validate(
             `Encoder()` if there are gaps or categories.
         horizons: the times by which risks are judged. The default suits the follow-up.
         fixed: risk scores (n,) by name, row for row with the cohort. They are compared as they
-            stand, and never refitted.
+            stand, and never refitted, so their own intervals are those of a test set.
 
     >>> from sksurv.linear_model import CoxPHSurvivalAnalysis
     >>> models = {"ours": su.Cox("breslow"), "stock": CoxPHSurvivalAnalysis()}

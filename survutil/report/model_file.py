@@ -22,8 +22,7 @@ from survutil.models.absolute_risk import incidence, time_grid
 from survutil.models.cox import Cox
 from survutil.models.encoding import Category, Encoder, Number, encode, stratum_codes, usual_terms
 from survutil.models.filling import Filler
-from survutil.models.hazard import NoEffects
-from survutil.models.linear import Signature
+from survutil.models.hazard import HazardModel, NoEffects
 from survutil.report import privacy
 from survutil.report.follow_up_limits import limits, unsupported
 
@@ -31,12 +30,12 @@ FORMAT = 1
 
 
 def export_model(
-    model: Cox | Signature,
+    model: HazardModel,
     cohort: Cohort,
     horizons: Sequence[float],
     per: Mapping[str, float] | None = None,
 ) -> dict[str, Any]:
-    """A fitted `Cox` or `Signature` as the mapping that a model file holds. No patient shows in it.
+    """A fitted `Cox`, `Signature` or update as a model file's mapping. No patient shows in it.
 
     A `Cox`'s encoder must not standardise. `per` is the step for which a number's ratio is quoted.
 
@@ -85,19 +84,26 @@ def risks(saved: Mapping[str, Any], X: pd.DataFrame) -> np.ndarray:
 
     Gaps are filled. The chance is NaN past the follow-up of a row's stratum or kind of patient.
     """
-    rules = [saved_rule(each) for each in saved["predictors"]]
-    filler = Filler.fixed(usual_terms(rules))
-    if "filling" in saved:
-        filler = Filler(**{name: np.array(each) for name, each in saved["filling"].items()})
-    Z = filler.fill(encode(rules, X))
     causes, at = saved["causes"], np.searchsorted(saved["times"], saved["horizons"])
-    scores = np.array([(Z - cause["centre"]) @ cause["coefficients"] for cause in causes])
+    scores = log_hazards(saved, X)
     layers = stratum_codes([_category(each) for each in saved["strata"]], X)
     chances = incidence(scores, layers, np.array([cause["baseline"] for cause in causes]), at)
     if "follow_up" in saved:
         chances[np.array(saved["follow_up"])[layers, None] < saved["horizons"]] = np.nan
     chances[unsupported(saved, X)] = np.nan
     return chances
+
+
+def log_hazards(saved: Mapping[str, Any], X: pd.DataFrame) -> np.ndarray:
+    """Each cause's log relative hazard, shape (causes, n). Gaps are filled."""
+    rules = [saved_rule(each) for each in saved["predictors"]]
+    filler = Filler.fixed(usual_terms(rules))
+    if "filling" in saved:
+        filler = Filler(**{name: np.array(each) for name, each in saved["filling"].items()})
+    Z = filler.fill(encode(rules, X))
+    # Summed row by row, so that equal patients get exactly equal scores and count as ties.
+    terms = ((Z - cause["centre"]) * cause["coefficients"] for cause in saved["causes"])
+    return np.array([each.sum(axis=1) for each in terms])
 
 
 def on_penalty(saved: Mapping[str, Any], X: pd.DataFrame) -> pd.DataFrame:

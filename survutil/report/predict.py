@@ -1,6 +1,5 @@
 """Scoring new patients with a saved model: `survutil predict`."""
 
-import json
 import shutil
 from codecs import BOM_UTF8
 from collections.abc import Mapping
@@ -17,7 +16,8 @@ from survutil.data.reading.levels import POOL
 from survutil.data.reading.words import listing, quote
 from survutil.errors import InputError
 from survutil.report.follow_up_limits import limit_sentences, unsupported
-from survutil.report.model_file import FORMAT, on_penalty, risks
+from survutil.report.model_file import on_penalty, risks
+from survutil.report.model_input import load_model
 from survutil.report.spreadsheet import spreadsheet_text
 from survutil.report.wording import count, counted, listed
 
@@ -35,13 +35,14 @@ def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]
     new = read_predictors(file, {each["name"]: _known(each) for each in described}, reading)
     X, outside, impossible = new.X, new.unknown.copy(), new.unknown.copy()
     for each in (each for each in described if each["type"] == "number"):
-        name, (low, high) = each["name"], each["range"]
+        name, (low, high) = each["name"], each.get("range", (-np.inf, np.inf))
         outside[name] |= (X[name] < low) | (X[name] > high)
         if each["log_shift"] is not None:
             impossible[name] |= X[name] + each["log_shift"] <= 0
 
     gaps = X.isna() & ~new.unknown
-    scored = ~impossible.any(axis=1).to_numpy()
+    unfilled = gaps & [each["fill"] is None for each in described]
+    scored = ~(impossible | unfilled).any(axis=1).to_numpy()
     chances = np.full((len(X), len(saved["horizons"])), np.nan)
     chances[scored] = risks(saved, X[scored])
     table = pd.DataFrame({"line": new.lines})
@@ -50,7 +51,7 @@ def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]
     table[[f"risk_{horizon:g}" for horizon in saved["horizons"]]] = chances
     if saved.get("penalised"):
         table["penalised"] = _named(on_penalty(saved, X))
-    table["outside_range"], table["filled"] = _named(outside | impossible), _named(gaps)
+    table["outside_range"], table["filled"] = _named(outside | impossible), _named(gaps & ~unfilled)
     try:
         _write(table, out)
     except OSError as error:
@@ -71,13 +72,13 @@ def _load(folder: Path) -> dict[str, Any]:
     found = [folder] if folder.is_file() else sorted(folder.glob("results/*.model.json"))
     if not found:
         raise InputError(f"{folder} holds no saved model. The chapters cohort and lung save one.")
-    try:
-        saved = json.loads(found[0].read_bytes())
-    except ValueError as error:
-        raise InputError(f"{found[0].name} is not a saved model: {error}") from None
-    if not isinstance(saved, dict) or saved.get("format") != FORMAT or "causes" not in saved:
-        raise InputError(f"{found[0].name} is not a saved model in format {FORMAT}.")
-    return saved | {"file": found[0].name}
+    saved = load_model(found[0])
+    if not saved["horizons"]:
+        raise InputError(
+            f"{found[0].name} has no `baseline_survival`, so it gives no risk. The chapter "
+            "validate can fit a baseline to your own patients, and save the result."
+        )
+    return saved
 
 
 def _check_replaceable(out: Path) -> None:
@@ -116,13 +117,15 @@ def _summary(
 ) -> list[str]:
     horizons = listed(f"{horizon:g}" for horizon in saved["horizons"])
     blank = table.filter(like="risk_").isna().any(axis=1)
+    gap = ~scored & table["outside_range"].eq("")
     counts = {
         "with a value outside what the model was fitted on": table["outside_range"].ne("").sum(),
         "with a gap, filled as in the chapter": table["filled"].ne("").sum(),
         "with a very uncertain risk, which rests on Firth's penalty": (
             table["penalised"].ne("").sum() if "penalised" in table else 0
         ),
-        "with no risk, for a level or a logarithm that the model lacks": (~scored).sum(),
+        "with no risk, for a level or a logarithm that the model lacks": (~scored & ~gap).sum(),
+        "with no risk, for a gap, which a typed model has no rule to fill": gap.sum(),
         "with no risk at a horizon past the follow-up of patients like them": (
             blank & scored
         ).sum(),

@@ -25,6 +25,7 @@ EXPECTED = {
     "esrd": dict.fromkeys(f"auc.{name}" for name in ["ensemble", "creatinine", *LEARNERS.split()]),
     "cohort": dict.fromkeys(["validation.cox.harrell_c", "cv.forest.harrell_c", "cox.concordance"]),
     "compare": {"n": 312, "events": 125, "crude.coef.trt=D-penicillamine": 0.057224},
+    "validate": {"n": 106, "published.harrell_c": None},
     "crosscheck": {"checks.cox_efron": 0},
 }
 

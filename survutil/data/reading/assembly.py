@@ -16,6 +16,7 @@ from survutil.data.reading.events import read_events, read_marks
 from survutil.data.reading.follow_up import read_follow_up
 from survutil.data.reading.identifiers import ask_about_baseline_rows, ask_about_repeats
 from survutil.data.reading.lost_events import ask_about_deaths, check_missing_times
+from survutil.data.reading.model_levels import FOR_MODEL
 from survutil.data.reading.observed import Observed, at_landmark, check_intervals
 from survutil.data.reading.patients import FURTHER_ROW, one_row_each, patient_numbers
 from survutil.data.reading.pooling import without_rare_effects
@@ -38,7 +39,8 @@ def assemble(
     marks, named = read_marks(table, request), set(request.predictors)
     request = request.expanded(table.header, marks)
     _check_roles(table.header, request, marks)
-    table, exclusions = _patients(table, request, marks, min_cell, strict=like is None)
+    first_file = like is None or FOR_MODEL in like.X.attrs
+    table, exclusions = _patients(table, request, marks, min_cell, strict=first_file)
     rows, notes = _observe(table, exclusions, request, marks, source, min_cell)
     rows, unit, clock_notes = _set_clock(rows, request, like)
     groups = patient_numbers(rows.table, reading)

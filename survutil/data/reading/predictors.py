@@ -11,6 +11,7 @@ from survutil.data.options import Reading
 from survutil.data.reading import levels, pooling
 from survutil.data.reading.column import Column
 from survutil.data.reading.dates import is_dates, read_dates
+from survutil.data.reading.model_levels import FOR_MODEL, model_levels
 from survutil.data.reading.numbers import (
     is_numeric,
     missing_code,
@@ -117,6 +118,8 @@ class Typing:
         name, known = column.name, list(like[column.name].cat.categories)
         levels.check_own_levels(self.table, name, self.reading)
         values, unknown = levels.conform(column, known, like.attrs.get(POOLED, {}).get(name))
+        if like.attrs.get(FOR_MODEL):
+            return model_levels(name, values, unknown, self.groups, self.min_cell)
         if unknown.categories.empty:
             return values
         if values.isna().all():

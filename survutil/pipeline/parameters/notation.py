@@ -4,59 +4,13 @@ Every scalar stays text until its declared type converts it, so `007` and `no` k
 """
 
 import json
-from pathlib import Path
 from types import NoneType
 from typing import Any, get_args, get_origin
 
-import yaml
-
-from survutil.errors import InputError
-from survutil.lists import TextLoader, split_list, split_mapping
+from survutil.lists import split_list, split_mapping
 from survutil.pipeline.parameters.declarations import choices, members
 
-MOST_BYTES, MOST_VALUES, DEEPEST = 4_000_000, 100_000, 8
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
-
-
-class _BoundedLoader(TextLoader):
-    """Refuses what would take minutes or gigabytes to read, and is no parameter's value."""
-
-    depth = values = 0
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        self.values += 1
-        if self.values > MOST_VALUES:
-            raise InputError(f"it holds more than {MOST_VALUES:,} values")
-        if self.depth > DEEPEST:
-            raise InputError(f"its values are nested more than {DEEPEST} deep")
-        if self.depth > 1 and self.check_event(yaml.AliasEvent):
-            raise InputError("an alias (*name) may stand only for a whole parameter")
-        self.depth += 1
-        node = super().compose_node(parent, index)
-        self.depth -= 1
-        return node
-
-
-def read_parameter_file(path: Path) -> dict[str, Any]:
-    """The YAML library takes the bytes, and knows UTF-16 by its mark."""
-    try:
-        with path.open("rb") as file:
-            text = file.read(MOST_BYTES + 1)
-        if len(text) > MOST_BYTES:
-            raise InputError(f"it is larger than {MOST_BYTES // 10**6} MB")
-        content = yaml.load(text, _BoundedLoader) or {}
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except InputError as error:
-        raise InputError(f"{path} cannot be a parameter file: {error}.") from None
-    except yaml.reader.ReaderError:
-        raise InputError(f"{path} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
-    except yaml.YAMLError as error:
-        problem = str(error).replace('"<byte string>"', path.name)
-        raise InputError(f"{path} is not valid YAML: {problem}") from None
-    if not isinstance(content, dict):
-        raise InputError(f"{path} must hold one `name: value` on each line.")
-    return {str(name): value for name, value in content.items()}
 
 
 def shaped(value: Any, annotation: Any, *, whole: bool = False) -> Any:

@@ -11,6 +11,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from survutil.data.options import Reading
 from survutil.data.reading.dictionary import seer_dictionary
+from survutil.data.yaml_file import read_yaml
 from survutil.errors import InputError
 from survutil.pipeline.parameters.declarations import (
     READING,
@@ -18,7 +19,7 @@ from survutil.pipeline.parameters.declarations import (
     choices,
     declared_parameters,
 )
-from survutil.pipeline.parameters.notation import as_typed, read_parameter_file, shaped
+from survutil.pipeline.parameters.notation import as_typed, shaped
 from survutil.pipeline.sources import Book, suggestion
 
 Declared = dict[str, Parameter]
@@ -121,9 +122,8 @@ def checked(
             raise InputError(f"{name} is given twice. Write a list as one value: a,b,c.")
         raw[name] = (value, Path())
     if file:
-        raw = {
-            name: (value, file.parent) for name, value in read_parameter_file(file).items()
-        } | raw
+        written = read_yaml(file, "parameter file")
+        raw = {name: (value, file.parent) for name, value in written.items()} | raw
     known = [*declared, *(name for name in ignored if name not in declared)]
     for name in raw:
         if name not in known:

@@ -6,6 +6,7 @@ from survutil.evaluation.bootstrap import Optimism, Stability
 from survutil.evaluation.comparison import Evaluation
 from survutil.evaluation.explain import Attribution
 from survutil.evaluation.performance import Calibration, Discrimination, NetBenefit, Subgroups
+from survutil.evaluation.published import Updates
 from survutil.evaluation.risk_groups import RiskGroups
 from survutil.evaluation.sample_size import SampleSize
 from survutil.models.boosting import Boosting
@@ -41,10 +42,38 @@ def _evaluation(scores: Evaluation) -> Iterator[Method]:
         yield from _gaps(scores)
     if len(scores.folds) > 1:
         yield from _resampling(scores)
+    elif scores.models == scores.fixed:
+        yield from _published(scores)
     else:
         yield from _held_out(scores)
     if scores.horizons[-1] is not None:
         yield from _censoring(scores)
+
+
+def _published(scores: Evaluation) -> Iterator[Method]:
+    yield gap("models", "Cite the published model, and say how its setting differs from yours.")
+    yield method(
+        "validation",
+        "The published model was applied unchanged. Confidence intervals for its discrimination "
+        f"came from {scores.draws} bootstrap samples of the patients, and the slope on its score "
+        "from a Cox model.",
+    )
+    yield method("size", "We took 100 events as the fewest that a validation needs.", "collins2016")
+    if scores.cohort.X.isna().any(axis=None):
+        text = "Missing values were predicted from the other predictors, without the outcome."
+        yield method("missing", text)
+
+
+@methods.register
+def _updates(table: Updates) -> Iterator[Method]:
+    refit = ", and with every coefficient refitted" if "refit" in table.index else ""
+    yield method(
+        "further",
+        f"The model was updated with a new baseline, with a new slope on its score{refit}. Updates "
+        "were compared by paired differences in the Brier score.",
+    )
+    for each in _resampling(table.scores):
+        yield each | {"topic": "further"}
 
 
 def _held_out(scores: Evaluation) -> Iterator[Method]:

@@ -50,15 +50,15 @@ def _exhibits(table: Discrimination, caption: str) -> Iterator[Exhibit]:
     yield Table(by_model(columns), " ".join(filter(None, [lead, "Higher is better.", *notes])))
 
     panels: list[Any] = [plot_discrimination(scores)]
+    lead = f"{metric} {where(scores)}."
     if gains := _gains(table):
+        lead += (
+            " Differences are paired: both models are scored on the same patients. An interval "
+            "that crosses the dashed line settles nothing."
+        )
         against = f"Against {model_name(table.reference)}"
         panels.append(plots.model_intervals(gains, f"Difference in {metric}", against, null=0))
-    yield Picture(
-        panels,
-        f"{metric} {where(scores)}. Differences are paired: both models are scored on the same "
-        "patients. An interval that crosses the dashed line settles nothing.",
-        f"Dots and 95% intervals of {metric}, one row a model.",
-    )
+    yield Picture(panels, lead, f"Dots and 95% intervals of {metric}, one row a model.")
 
 
 @sentences.register

@@ -28,15 +28,16 @@ def _subgroup_exhibits(table: Subgroups, caption: str) -> Iterator[Exhibit]:
         METRIC_NAMES[scores.metric]: {
             label: number(each, null=0.5) for label, each in table.estimates("score").items()
         },
-        f"Observed / expected{when(scores)}": _ratios(table),
     }
+    if has_risks := table.model in scores.with_risks:
+        columns[f"Observed / expected{when(scores)}"] = _ratios(table)
     if table["unscored"].any():
         columns["Resamples unscored"] = table["unscored"]
     usual = (
-        f"{model_name(table.model)} within subgroups that have at least ten events, "
+        f"Scores of {model_name(table.model)} within subgroups that have at least ten events, "
         f"{where(scores)}, with 95% intervals."
     )
-    if ((table["judged"] > 0) & (table["judged"] < table["patients"])).any():
+    if has_risks and ((table["judged"] > 0) & (table["judged"] < table["patients"])).any():
         usual += " Observed over expected is for those who could be followed that long."
     yield Table(pd.DataFrame(columns).rename_axis("Subgroup"), caption or usual, digits=2)
 
@@ -56,7 +57,8 @@ def _subgroup_sentences(table: Subgroups) -> Iterator[str]:
         f"Within subgroups {where(scores)}, the {measure(scores)} of {model} is lowest {low}, "
         f"and highest {high}."
     )
-    if short := [subgroup_words(scores.cohort, each) for each in table.index[table["judged"] == 0]]:
+    short = [subgroup_words(scores.cohort, each) for each in table.index[table["judged"] == 0]]
+    if short and table.model in scores.with_risks:
         yield f"Follow-up is too short to check the risks{when(scores)} {listed(short)}."
 
 

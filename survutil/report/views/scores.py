@@ -18,6 +18,8 @@ def where(scores: Evaluation) -> str:
     """The cohort that the scores are from."""
     if len(scores.folds) > 1:
         return "in the cross-validated development cohort"
+    if scores.models == scores.fixed:
+        return "in this cohort"
     source = scores.cohort.source
     if scores.development is None or scores.development.source == source:
         return "in the held-out validation cohort"
