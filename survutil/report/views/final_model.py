@@ -20,8 +20,8 @@ def _choice_sentences(choice: FinalChoice) -> Iterator[str]:
     reason = "as you asked" if choice.asked else "by that rule"
     yield f"This report describes {SUBJECTS[choice.model]}, {reason}."
     yield (
-        f"The predictors make {counted(choice.terms, 'coefficient')}, for which Cox needs "
-        f"{count(choice.needed)} events, and there are {count(cohort.events)}."
+        f"The predictors make {counted(choice.terms, 'coefficient')}, so the rule allows Cox from "
+        f"{count(choice.needed)} events. There are {count(cohort.events)}."
     )
     if unpenalised := [name for name in choice.left_out if name in SUBJECTS]:
         yield f"So the comparison of models leaves out {listed(names(unpenalised))}."
