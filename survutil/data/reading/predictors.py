@@ -20,7 +20,7 @@ from survutil.data.reading.numbers import (
     read_numbers,
 )
 from survutil.data.reading.table import TextTable
-from survutil.data.reading.words import counted, for_column, listing, name_key, quote
+from survutil.data.reading.words import for_column, listing, name_key, quote
 from survutil.errors import InputError
 
 POOLED = "pooled"
@@ -132,7 +132,7 @@ class Typing:
         hidden = ["one or more too rare to name"] if len(shown) < len(patients) else []
         self.notes.append(
             f"{name} has levels that the development data lack: {listing(shown + hidden)}. They "
-            f"were read as missing, in {counted(unknown.notna().sum(), self.min_cell, 'row')}."
+            "were read as missing."
         )
         return values
 
