@@ -131,10 +131,11 @@ def test_two_values_are_set_against_each_other(simulate, transform):
     assert ratios.contrasts["flag"][3:] == ("7", "2")
 
 
-@pytest.mark.parametrize(("time", "sways"), [(1.0, True), (-1.0, False)])
+@pytest.mark.parametrize(("time", "sways"), [(2.0, True), (0.0, False)])
 def test_a_wild_value_is_named(simulate, time, sways):
     cohort = simulate(300, 0)
     assert not ratios_of(cohort).deciding
+    cohort.y["time"] += 1
     cohort.y[0], cohort.X.loc[0, "x0"] = (True, time, False), 999999
     (found,) = ratios_of(cohort).deciding
     assert found[:4] == ("x0", 999999, True, sways)
