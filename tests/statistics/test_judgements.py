@@ -179,7 +179,8 @@ def test_a_fault_at_an_early_horizon_is_said_and_recorded():
     chances = patients.risks([2.0, 5.0]) * [0.5, 1]
     table = su.calibration(judge(patients.cohort(), chances, [2.0, 5.0]))
     words, values = su.in_words(table), entries("test", table)
-    assert "validation cohort, the risks by 2 years from Cox are too low overall" in words
+    assert words.startswith("The observed risk in the held-out validation cohort")
+    assert "There, the risks by 2 years from Cox are too low overall" in words
     assert "clearly departs" not in words
     assert values["test.too_low"] == values["test.too_low.2"] == ["Cox"]
 

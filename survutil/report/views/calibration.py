@@ -1,6 +1,7 @@
 """Whether the predicted risks are right."""
 
 from collections.abc import Iterator
+from itertools import chain, repeat
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -90,7 +91,7 @@ def _sentences(table: Calibration) -> Iterator[str]:
     yield f"The observed risk {where(scores)} is {observed_risks(table)}."
     if note := left_out(scores, scores.horizons):
         yield note
-    yield from verdict_sentences(table)
+    yield from verdict_sentences(table, named=True)
     if ranking := _rank_only(table):
         yield f"There is no absolute risk to check from {listed(ranking)}."
 
@@ -106,15 +107,16 @@ def observed_risks(table: Calibration) -> str:
     return listed(risks)
 
 
-def verdict_sentences(table: Calibration) -> Iterator[str]:
-    """What the intervals settle, at every horizon."""
-    scores, place = table.scores, where(table.scores)
+def verdict_sentences(table: Calibration, named: bool = False) -> Iterator[str]:
+    """What the intervals settle, at every horizon. Once the cohort is `named`, it is "there"."""
+    scores = table.scores
+    places = chain([] if named else [where(scores)], repeat("there"))
     only = model_name(table.index[0]) if len(table) == 1 else ""
     scored = [each for each in scores.horizons if scores.follow_up(each).enough]
     if reason := too_few(scores, scores.horizons):
         yield reason
     for words, by in _against_null(table, scored, only):
-        yield f"By Brier score {place}, {words} giving everyone the same risk{by}."
+        yield f"By Brier score {next(places)}, {words} giving everyone the same risk{by}."
     faults = [
         f"the risks{by} from {which(models, scores)} are {words}"
         for name, words in FAULTS.items()
@@ -122,12 +124,13 @@ def verdict_sentences(table: Calibration) -> Iterator[str]:
         if models
     ]
     if faults:
-        yield f"In{place.removeprefix('in')}, {'; '.join(faults)}."
+        place = next(places)
+        yield f"{place[0].upper()}{place[1:]}, {'; '.join(faults)}."
     elif scored:
         by = by_horizons(scored, scores.cohort.time_unit, "or")
         yield (
-            f"For the risk{by} {place}, neither the calibration slope nor observed over expected "
-            f"clearly departs from 1 for {only or 'any model'}."
+            f"For the risk{by} {next(places)}, neither the calibration slope nor observed over "
+            f"expected clearly departs from 1 for {only or 'any model'}."
         )
 
 

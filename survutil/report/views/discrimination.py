@@ -79,7 +79,7 @@ def _sentences(table: Discrimination) -> Iterator[str]:
         better, worse = names(table.marked("better")), names(table.marked("worse"))
         rest = f", and {_are(worse)} clearly worse" if worse else ""
         yield (
-            f"By the paired differences in that score {place}, {_are(better or ['no model'])} "
+            f"By the paired differences in that score there, {_are(better or ['no model'])} "
             f"clearly better than {reference}{rest}."
         )
     for model, reason in table.scores.failed.items():
