@@ -14,7 +14,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 
 from survutil.models.absolute_risk import incidence
 from survutil.report.model_file import risks, saved_rule
-from survutil.report.wording import by_horizon, exact
+from survutil.report.wording import by_horizon, exact, percent
 
 MOST_PREDICTORS, MOST_TERMS, MOST_RISK_RULERS = 12, 30, 12
 # Marks further apart than this many points get others between them.
@@ -183,16 +183,26 @@ def _risk_rulers(saved: Saved, totals: np.ndarray, scores: np.ndarray) -> Iterat
 
 
 def _risk_marks(chance: np.ndarray, totals: np.ndarray) -> list[Mark]:
-    """Round risks, the most wanted first. A model whose risks span few of those gets finer ones."""
+    """Round risks, the most wanted first. A model whose risks span few of those gets finer ones.
+
+    The ruler starts at the risk of no points. It ends at that of the most, or else at 99%.
+    """
     low, high = chance[0], chance[-1]
     wanted = [each for each in RISKS if low <= each <= high]
     if len(wanted) < 5:
         finer = MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(low, high)
         wanted = [float(each) for each in finer if low <= each <= high]
-    return [
+    ends = [Mark(0.0, float(low), _risk_text(low), needed=True)]
+    if high < max(RISKS) or not wanted:
+        ends.append(Mark(float(totals[-1]), float(high), _risk_text(high), needed=True))
+    return ends + [
         Mark(float(np.interp(each, chance, totals)), each, f"{exact(100 * each)}%")
         for each in wanted
     ]
+
+
+def _risk_text(risk: float) -> str:
+    return "<0.1%" if risk < min(RISKS) else percent(risk, 1)
 
 
 def _chart(saved: Saved, effects: Sequence[_Effect], obstacle: str) -> RiskChart:

@@ -95,3 +95,17 @@ def test_earlier_model_files_can_be_drawn(file):
     found = su.nomogram(json.loads((Path(__file__).parent / file).read_bytes()))
     assert isinstance(found, Nomogram | RiskChart)
     assert "<img" in next(iter(exhibits(found, "")))._repr_html_()
+
+
+@pytest.mark.parametrize("design", [{}, {"competing": 0.01}])
+def test_every_total_from_zero_can_be_read_as_a_risk(design):
+    found, most = su.nomogram(saved_model(**design)), {}
+    for ruler in found.predictors:
+        most[ruler.key] = max(most.get(ruler.key, 0), *(mark.points for mark in ruler.marks))
+    (picture,) = exhibits(found, "")
+    texts = [each.get_text() for each in picture.panels[0].texts]
+    assert texts[texts.index("Total points") + 1] == "0"
+    for ruler in found.risks:
+        first, *_, last = sorted(ruler.marks)
+        assert first.points == 0 and first.text in texts
+        assert last.value >= 0.99 or last.points >= sum(most.values()) - 1e-6

@@ -26,7 +26,8 @@ def _nomogram_exhibits(found: Nomogram, caption: str) -> Iterator[Exhibit]:
     yield Picture(
         [_draw(found)],
         f"{lead} Find each of the patient's values on its ruler, and read its points from the top "
-        "one. Add them up, and read straight down from that total to the risks.",
+        "one. Add them up, and read straight down from that total to the risks. A total past the "
+        "end of a ruler has a higher risk than its last mark.",
         "Rulers that turn each predictor into points, and their total into a risk.",
     )
 
@@ -70,9 +71,9 @@ def _recorded(found: Nomogram | RiskChart) -> dict[str, Any]:
 
 
 def _draw(found: Nomogram) -> Axes:
-    """Totals are shown only as far as some risk is marked, to leave room for those marks."""
+    """Totals run from 0 only as far as some risk is marked, to leave room for those marks."""
     marked = [mark.points for ruler in found.risks for mark in ruler.marks] or [0, 100]
-    totals = MaxNLocator(12, steps=[1, 2, 5, 10]).tick_values(min(marked), max(marked))
+    totals = MaxNLocator(12, steps=[1, 2, 5, 10]).tick_values(0, max(marked))
     axes, depth = panel(), 0.0
     for scale, ticks, rulers in (
         ("Points", range(0, 101, 10), found.predictors),
