@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,8 @@ BELOW: dict[str, Any] = {
 }
 ROW = 11.5
 DASH, TOO_FEW = "–", "too few events"
+# What `show` must add to the caption of a panel.
+CAPTION_NOTES: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
 
 
 class Group(NamedTuple):
@@ -82,8 +85,8 @@ def survival_curves(
 
     Up to eight groups share one panel; more get a small panel each, which stops where 3% of the
     cohort remain. A curve fades where fewer than ten patients remain. Each step gathers at least
-    `min_cell` events, and a group with fewer patients is left out. The result is a list of axes,
-    for `show`.
+    `min_cell` events, and is drawn as a box if that makes it taller than 5 percentage points. A
+    group with fewer patients is left out. The result is a list of axes, for `show`.
 
     >>> su.show(*su.survival_curves(rossi, su.levels(rossi, "fin")), caption="By financial aid.")
     [Figure] By financial aid.
@@ -124,7 +127,7 @@ def _steps(cohort: Cohort) -> privacy.Steps | None:
     times, most = np.union1d(0, cohort.y["time"]), EXACT_STEPS if cohort.min_cell else PUBLIC_STEPS
     if len(times) > most:
         times = np.linspace(0, times[-1], most)
-    return privacy.Steps(times, times)
+    return privacy.Steps(times, times, np.column_stack([times, times]))
 
 
 def _marks(end: float, ticks: int) -> np.ndarray:
@@ -179,8 +182,17 @@ def _draw_curve(
     if (steps := _steps(cohort)) is None:
         axes.plot([], [], c=colour, label=f"{label} ({TOO_FEW})")
         return
-    times, curve = steps.drawn, curve.at(steps.read)
-    line, low, high = (each if rising else 1 - each for each in (curve.risk, *curve.band()))
+    if cohort.min_cell > 1:
+        CAPTION_NOTES[axes] = privacy.steps_note(cohort.min_cell)
+    curve = curve.at(steps.read)
+    times, before, after = _corners(steps, curve.risk)
+    low, high = curve.band()
+    heights = curve.risk[before], curve.risk[after], low[before], high[after]
+    line, reached, low, high = (each if rising else 1 - each for each in heights)
+    for at in np.flatnonzero(before != after):
+        box = times[at : at + 2], line[at], reached[at]
+        axes.fill_between(*box, facecolor=(colour, 0.2), edgecolor=colour, lw=0.7)
+    line = np.where(before == after, line, np.nan)
     many = np.flatnonzero(at_risk(cohort.y, times, cohort.entry) >= FEW_AT_RISK)
     firm = slice(many.max(initial=-1) + 2 if fades else None)
     axes.plot(times, line, c=colour, drawstyle="steps-post", alpha=0.35, lw=1.2)
@@ -190,8 +202,25 @@ def _draw_curve(
         axes.fill_between(*band, color=colour, alpha=0.13, lw=0, step="post")
 
 
+def _corners(steps: privacy.Steps, risk: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Times, and the two steps between whose heights the curve lies until the next time.
+
+    The two differ only across a step that is too tall to draw as a line.
+    """
+    tall = np.diff(risk, prepend=risk[0]) > privacy.TALLEST_STEP + 1e-9
+    corners = []
+    for at, (start, stop) in enumerate(steps.spans):
+        if tall[at] and start < stop:
+            corners += [(start, at - 1, at), (stop, at, at)]
+        else:
+            corners.append((steps.drawn[at], at, at))
+    return tuple(np.array(each) for each in zip(*corners, strict=True))
+
+
 def _footnote(axes: Axes, groups: Sequence[Group], min_cell: int) -> None:
     note = f"Each step gathers at least {min_cell} events."
+    if any(np.isnan(line.get_ydata()).any() for line in axes.lines):
+        note += "\nThe curve passes through each box."
     if any(DASH in group.at_risk for group in groups):
         note += f"\nA dash hides a number that would give one under {min_cell}."
     axes.annotate(note, (0, 0), (-16, -50 - ROW * len(groups)), va="top", color=GREY, **BELOW)

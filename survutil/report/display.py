@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from survutil.evaluation.tables import EstimateTable
+from survutil.report.curves import CAPTION_NOTES
 from survutil.report.exhibits import Calculator, Exhibit, Picture, Prose, Table
 from survutil.report.methods import describe
 from survutil.report.model_file import calculator_html
@@ -49,7 +50,9 @@ def show(
     Cox  0.640
     """
     if all(isinstance(thing, Axes | Figure) for thing in things):
-        present(Picture(things, caption, alt or caption), simulated=simulated)
+        notes = dict.fromkeys(CAPTION_NOTES[each] for each in things if each in CAPTION_NOTES)
+        noted = " ".join([caption, *notes]).strip()
+        present(Picture(things, noted, alt or caption), simulated=simulated)
         return
     for thing in things:
         if isinstance(thing, pd.DataFrame) and not isinstance(thing, EstimateTable):

@@ -7,7 +7,7 @@ With a `min_cell` of 0 or 1 nothing is small. `docs/own-data.md` gives the limit
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,6 +22,8 @@ from survutil.report.wording import count
 
 HIDDEN = "hidden"
 MOST_STEPS = 400
+# A gathered step can be off by its own height, so a taller one is drawn as a range.
+TALLEST_STEP = 0.05
 
 
 def is_small(counts: ArrayLike, min_cell: int) -> np.ndarray:
@@ -126,10 +128,14 @@ def hidden_at_risk(counts: np.ndarray, min_cell: int) -> np.ndarray:
 
 
 class Steps(NamedTuple):
-    """A curve is drawn with a corner at each of `drawn`, at its height at each of `read`."""
+    """A curve is drawn with a corner at each of `drawn`, at its height at each of `read`.
+
+    The events behind each corner lie between the two times in its row of `spans`.
+    """
 
     drawn: np.ndarray
     read: np.ndarray
+    spans: np.ndarray
 
 
 def curve_steps(cohort: Cohort) -> Steps | None:
@@ -146,7 +152,18 @@ def curve_steps(cohort: Cohort) -> Steps | None:
         return None
     batches = _batches(events, max(cohort.min_cell, len(events) // MOST_STEPS))
     drawn, read = [each.mean() for each in batches], [each[-1] for each in batches]
-    return Steps(np.array([0, *drawn, end]), np.array([-math.ulp(0), *read, end]))
+    spans = np.array([(0, 0), *_spans(batches, end), (end, end)])
+    return Steps(np.array([0, *drawn, end]), np.array([-math.ulp(0), *read, end]), spans)
+
+
+def steps_note(min_cell: int) -> str:
+    """What a reader must know of curves that are drawn by `curve_steps`."""
+    return (
+        f"For privacy, each step gathers at least {min_cell} events, and a curve stops while as "
+        f"many patients remain. A line is within {count(100 * TALLEST_STEP)} percentage points of "
+        "the estimate. A taller step is drawn as a box, which the estimate crosses from corner to "
+        "corner."
+    )
 
 
 def blurred_baseline(
@@ -205,6 +222,15 @@ def _batches(events: pd.Series, fewest: int) -> list[np.ndarray]:
             cuts.append(at)
             patients = set()
     return np.split(times, cuts[:-1]) if len(times) else []
+
+
+def _spans(batches: Sequence[np.ndarray], end: float) -> Iterator[tuple[float, float]]:
+    """The roundest times that part each batch from the next. One of tied times has no width."""
+    start, coarsest = 0.0, math.floor(math.log10(end or 1))
+    for batch, following in pairwise([*batches, np.array([end])]):
+        stop = round_within(batch[-1], following[0], coarsest)
+        yield (start, stop) if batch[0] < batch[-1] else (batch[0], batch[0])
+        start = stop
 
 
 def _rounded_down(time: float) -> float:

@@ -137,10 +137,34 @@ def test_no_fall_in_the_numbers_at_risk_is_small():
 def test_each_step_of_a_curve_gathers_several_events(cohort):
     everyone = replace(cohort, y=su.outcome(cohort.y["time"], np.ones(100, bool)))
     line = su.survival_curves(everyone)[0].lines[0]
-    events = -100 * np.diff(line.get_ydata())
+    events = -100 * np.diff(pd.Series(line.get_ydata()).dropna())
     assert line.get_drawstyle() == "steps-post"
     assert events[:-1].min() > 4.99
     assert events.sum() > 90
+
+
+@pytest.mark.parametrize(("n", "competing"), [(25, 0), (60, 15), (150, 0), (400, 40)])
+def test_a_gathered_curve_is_near_the_estimate_or_boxes_it_in(n, competing, shown):
+    cohort = simulate(n, competing)
+    [axes] = su.survival_curves(cohort)
+    corners, heights = axes.lines[0].get_xydata().T
+    times = np.linspace(0, corners[-1], 2000)[1:-1]
+    risk = cumulative_incidence(cohort.y).at(times).risk
+    exact, drawn = risk if competing else 1 - risk, heights[np.searchsorted(corners, times) - 1]
+    boxed = np.zeros(len(times), bool)
+    for box in axes.collections[:-1]:
+        (start, low), (stop, high) = box.get_paths()[0].get_extents().get_points()
+        assert ((cohort.y["time"] > start) & (cohort.y["time"] <= stop)).sum() >= 5
+        boxed |= (times > start) & (times <= stop) & (exact > low - 1e-9) & (exact < high + 1e-9)
+    assert (boxed | (abs(drawn - exact) <= 0.05)).all()
+    su.show(axes, caption="Survival.")
+    assert "within 5 percentage points" in shown[-1].caption
+
+
+def test_a_tall_step_of_tied_events_is_exact_and_needs_no_box(cohort):
+    yearly = replace(cohort, y=su.outcome(np.arange(100) // 20 + 1.0, np.ones(100, bool)))
+    line = su.survival_curves(yearly)[0].lines[0]
+    assert line.get_ydata() == pytest.approx([1, 0.8, 0.6, 0.4, 0.2, 0, 0])
 
 
 def test_no_line_of_a_private_figure_has_a_point_at_a_patients_time(cohort):

@@ -10,6 +10,7 @@ from survutil.evaluation.balance import UNEVEN, Balance
 from survutil.evaluation.group_outcomes import Medians, RestrictedMeans
 from survutil.report.methods.forms import BY_KEY, Method, gap, method, methods
 from survutil.report.names import spoken
+from survutil.report.privacy import steps_note
 from survutil.report.wording import count, duration
 
 MOST_NAMED = 40
@@ -75,6 +76,10 @@ def _curves(curves: Curves) -> Iterator[Method]:
     else:
         estimate = "Survival was estimated by the Kaplan-Meier method"
     yield method("curves", f"{estimate}, with confidence limits on the log-log scale.")
+    if curves.cohort.min_cell > 1:
+        yield method("curves", steps_note(curves.cohort.min_cell))
+        yield method("curves", "Medians and risks come from the estimate, not from the drawing.")
+        yield gap("curves", "If you may publish exact curves and counts, run with min_cell: 1.")
 
 
 @methods.register
