@@ -133,7 +133,7 @@ su.say(
 su.show_flow(cohort)
 su.show_baseline(cohort)
 
-# %% [markdown]
+# %% [markdown] journal_title="Distribution of the predictors"
 # ### Are the units right?
 #
 # A wrong unit is the usual mistake, and nothing in a file shows it. So we set each predictor beside the model's centre: the typical value among the patients that it was fitted on.
@@ -143,7 +143,7 @@ results["units"] = mix = checks.case_mix(cohort, published.centres, published.un
 su.show(mix)
 su.say(su.in_words(mix))
 
-# %% [markdown]
+# %% [markdown] journal_title="Sample size"
 # (validate-size)=
 # ### Are there enough events?
 #
@@ -160,7 +160,7 @@ size_verdict = (
 )
 su.say(size_verdict)
 
-# %% [markdown]
+# %% [markdown] journal_title="Discrimination"
 # (validate-discrimination)=
 # ## Does it rank these patients?
 #
@@ -183,7 +183,7 @@ su.show(
     alt="Curves for the patients whom the model ranks low, middle and high.",
 )
 
-# %% [markdown]
+# %% [markdown] journal_title="Size of the effects"
 # ### Are its effects the right size?
 #
 # We put the model's score into a Cox model of its own. A slope of 1 means that its effects hold here; under 1 they are too strong, and over 1 too weak.
@@ -202,7 +202,7 @@ results["published.slope"] = slopes = {
 cut = [f"{number(slopes[each], null=1)}{by_horizon(each, unit)}" for each in times]
 su.say(f"With follow-up cut at each horizon, it is {su.listed(cut)}.")
 
-# %% [markdown]
+# %% [markdown] journal_title="Missing values"
 # (validate-gaps)=
 # ### Do gaps matter?
 #
@@ -229,7 +229,7 @@ else:
     gap_verdict += "."
     su.say(gap_verdict)
 
-# %% [markdown]
+# %% [markdown] journal_title="Calibration"
 # (validate-calibration)=
 # ## Are its risks right?
 
@@ -269,7 +269,7 @@ results["risk.kaplan_meier"] = overstated.estimates("kaplan_meier")
 su.show(overstated)
 su.say(su.in_words(overstated))
 
-# %% [markdown] tags=["risks"]
+# %% [markdown] tags=["risks"] journal_title="Net benefit"
 # (validate-benefit)=
 # ### Would it help a decision?
 #
@@ -285,7 +285,7 @@ for horizon, scores in at_each.items():
     su.show(benefit)
     su.say(su.in_words(benefit))
 
-# %% [markdown]
+# %% [markdown] journal_title="Subgroups"
 # (validate-subgroups)=
 # ## Does it work for everyone?
 #
@@ -298,7 +298,7 @@ for horizon, scores in (at_each if gives_risks else {times[-1]: tested}).items()
     su.show(by_subgroup)
 su.say(su.in_words(by_subgroup))
 
-# %% [markdown]
+# %% [markdown] journal_title="Model updating"
 # ## Would an update help?
 #
 # There are three updates, each changing more than the last.

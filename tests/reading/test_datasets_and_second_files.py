@@ -69,7 +69,7 @@ def test_no_default_of_a_dataset_applies_to_a_file(tmp_path):
 def test_a_table_carries_its_exclusions_into_the_flow():
     table = Table(with_cell(FRAME, "time", 0, None), [Exclusion("Too young", 40)], "abc", ["Note."])
     cohort = load_cohort("toy", [replace(TOY, table=lambda: table)])
-    assert cohort.source == Source("Toy", "simulated", "abc", 100)
+    assert cohort.source == Source("Toy", "simulated", "abc", 100, "toy")
     assert [step.removed for step in cohort.exclusions] == [40, 1]
     assert cohort.notes == ("Note.",)
 
@@ -110,7 +110,7 @@ def test_validation_takes_the_development_levels(tmp_path):
     }
     (note,) = external.notes
     assert '"T4"' in note
-    assert "8 rows" in note
+    assert "8" not in note  # Less the rows of T4, it would give the rare level's count.
     assert "Secret" not in note
 
 
