@@ -263,7 +263,7 @@ su.show(
 # (esrd-test)=
 # ### The SVM, the ROC curve and the confusion matrix
 #
-# The paper calls the support vector machine its core, and reports on it alone. Precision is the share of an answer that is right; recall is the share of a class that is found.
+# The paper calls the support vector machine its core, and also reports on it separately. Precision is the share of an answer that is right; recall is the share of a class that is found.
 
 
 # %%
@@ -435,7 +435,7 @@ table = {
 }
 su.show(
     pd.DataFrame(table, ["AUC", "Gain from the leak"]).T.rename_axis("Chosen"),
-    caption="The weighted vote on the same folds, with 95% intervals.",
+    caption=f"The weighted vote on the first {folds} folds alone, with 95% intervals. Later tables use every repeat.",
 )
 su.say(f"Here the leak changes the AUC by {number(leaks['both'], 3)}.")
 
@@ -488,6 +488,7 @@ results["marker"] = alone = cohort.label(markers[0]) if markers else "the best s
 results["commoner"] = commoner = "yes" if case.mean() > 0.5 else "no"
 names = {"marker": f"{alone[0].upper()}{alone[1:]} alone", NULL: f"Always “{commoner}”"}
 table = pd.DataFrame(rivals).T.rename(lambda name: names.get(name, su.model_name(name)))
+table = table.map(number, digits=3, null=0)
 table.columns = ["Gain in AUC", "Gain in accuracy"]
 su.show(
     table.rename_axis("The vote against"),
@@ -522,7 +523,6 @@ wrong, tested = int(results.printed("errors.ensemble")), int(results.printed("co
 results["five_errors"] = error_rate = wilson(wrong, tested)
 su.say(
     f"The paper counts {wrong} errors in {tested}. That is an error rate of {percent(error_rate, 1)}, by Wilson's interval.",
-    "One test set of that size cannot separate learners whose accuracies differ by a point or two.",
 )
 
 # %% [markdown] tags=["paper-data"]

@@ -637,7 +637,7 @@ su.say(
 # ### What the paper concludes of its pair
 #
 # The paper says three things of its model with sex and ECOG. We test each on the paper's own patients and terms.
-# First, that these two variables matter most: we cross-validate Cox on them, and on the other five.
+# First, that these two variables matter most, and tell high risk from low: we cross-validate Cox on them, and on the other five.
 
 # %% tags=["paper-cohort"]
 others = [name for name in cohort.predictors if name not in chosen]
@@ -648,6 +648,7 @@ sides = {
 contest = su.cross_validate(sides, cohort, times, folds=folds, repeats=repeats, seed=seed)
 results["pair.c"] = side_c = {side: contest.estimate(side, "harrell_c") for side in sides}
 results.conclude("key_variables", contest.difference("pair", "others", "harrell_c"))
+results.conclude("separates_risk", side_c["pair"])
 su.say(
     f"Sex and ECOG score a C of {number(side_c['pair'], 3)}, and the other five {number(side_c['others'], 3)}."
 )
@@ -931,7 +932,7 @@ results.claim("roc.auc", areas[times[-1]], *readings, without=whole_auc)
 # %% tags=["paper-cohort"]
 results.conclude("ecog_matters", pooled_coef["ph.ecog"].exp())
 results.conclude("women_live_longer", pooled_coef["sex"].exp())
-results.conclude("separates_risk", scores.estimate("hunted", "harrell_c"))
+results.conclude("procedure_separates_risk", scores.estimate("hunted", "harrell_c"))
 results.conclude("hunting_selects", hunting_gain)
 
 # %% [markdown] tags=["summary"]

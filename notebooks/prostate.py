@@ -442,7 +442,8 @@ su.say(
 )
 
 # %% [markdown] tags=["paper-data"]
-# So how much the paper's gain means depends on a count that it does not give. A larger search would inflate C further.
+# Those are the chances that selection and luck alone would give the paper's gain, in these simulations; the smaller they are, the more its result means.
+# The paper gives neither its count of events nor the size of its search, and a larger search would inflate C further.
 
 # %% [markdown] tags=["export"]
 # (prostate-staging)=

@@ -123,7 +123,7 @@ conclusions:
     where: Sections 4.1 and 5.1
     statement: Sex and ECOG are the variables that matter most
     test: Gain in cross-validated C of Cox on those two, over Cox on the other five
-    condition: the pair was chosen on some of these patients, which favours it
+    condition: &chosen the pair was chosen on some of these patients, which favours it
     evidence: lung-pair
     needs: *cohort
   - id: ecog_matters
@@ -150,12 +150,13 @@ conclusions:
     needs: *training
   - id: separates_risk
     where: Sections 4.2 and 4.4
-    statement: The method tells high risk from low
-    test: Cross-validated C of hunting and then Cox, against a coin's
+    statement: The model with sex and ECOG tells high risk from low
+    test: Cross-validated C of Cox on those two, against a coin's
     scale: score
     above: 0.5
-    evidence: lung-discrimination
-    needs: &method {<<: *cohort, hunt_repeats: 50, hunt_trees: 500, hunt_variables: 2}
+    condition: *chosen
+    evidence: lung-pair
+    needs: *cohort
   - id: coefficients_are_stable
     where: Sections 4.5 and 5.1
     statement: The coefficients stay close to their estimates under the bootstrap
@@ -171,6 +172,14 @@ conclusions:
     test: None could fail
     untestable: in a linear model they only restate the coefficients
     evidence: lung-shapley
+  - id: procedure_separates_risk
+    own: true
+    statement: Does the whole procedure, with a fresh hunt each time, beat a coin?
+    test: Cross-validated C of hunting and then Cox
+    scale: score
+    above: 0.5
+    evidence: lung-discrimination
+    needs: &method {<<: *cohort, hunt_repeats: 50, hunt_trees: 500, hunt_variables: 2}
   - id: hunting_selects
     own: true
     statement: Does variable hunting choose better than chance?

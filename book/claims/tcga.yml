@@ -179,7 +179,7 @@ conclusions:
     statement: The forest and boosting beat the paper's other two models
     test: Gain in test C over the audit's splits, with the paper's predictors, coding and settings
     parts: [Forest vs Cox, Forest vs componentwise, Boosting vs Cox, Boosting vs componentwise]
-    condition: &leak with tumour status, which is recorded after follow-up
+    condition: with cancer types and stages numbered, which handicaps the linear models
     evidence: tcga-splits
     needs: &status {<<: *real, data: [paper]}
   - id: groups_differ
@@ -194,7 +194,6 @@ conclusions:
       - Boosting, medium-high
       - Boosting, high
     scale: ratio
-    condition: *leak
     evidence: tcga-own-terms
     needs: *status
   - id: status_matters_most

@@ -94,7 +94,9 @@ def grade(claim: Claim, ours: Measured, lacking: str) -> dict[str, Any]:
             ranges = np.clip([prediction_range(each) for each in ours.readings], *ours.bounds)
             span = (ranges[:, 0].min(), ranges[:, 1].max())
             if claim.rules_out_nothing(span, ours.bounds):
-                lacking = "our repeats range over every possible value, so none could differ"
+                lacking = (
+                    "the range that we predict covers every possible value, so none could differ"
+                )
     elif math.isnan(value) and not lacking:
         lacking = "cannot be estimated in this run"
 

@@ -48,10 +48,10 @@ def verdict_tables(results: Entry, anchors: Anchors) -> str:
     """
     if not (results["claims"] or results["conclusions"]):
         return ""
-    if _on_own_data(results):
+    if _main_kind(results) == "user":
         return _block(_element("p", _ON_OWN_DATA))
     openings, body = _openings(results), Markup()
-    for title, table in _tables(results["claims"], results["conclusions"], anchors).items():
+    for title, table in _tables(results, anchors).items():
         opening = _element("p", openings[title]) if title in openings else Markup()
         body += _element("h3", title) + opening + table
     return _block(body)
@@ -59,18 +59,18 @@ def verdict_tables(results: Entry, anchors: Anchors) -> str:
 
 def section_tables(results: Entry, labels: Collection[str]) -> str:
     """The same rows, for only those entries whose evidence is one of these labels."""
-    claims, conclusions = (
-        [entry for entry in results[part] if entry.get("evidence") in labels]
+    cited = {
+        part: [entry for entry in results[part] if entry.get("evidence") in labels]
         for part in ("claims", "conclusions")
-    )
-    if _on_own_data(results) or not (claims or conclusions):
+    }
+    if _main_kind(results) == "user" or not any(cited.values()):
         return ""
-    tables = Markup().join(_tables(claims, conclusions, anchors={}).values())
+    tables = Markup().join(_tables({**results, **cited}, anchors={}).values())
     return _block(_element("p", _element("strong", "Graded here")) + tables, "section-grades")
 
 
-def _on_own_data(results: Entry) -> bool:
-    return any(source["kind"] == "user" for source in results["data"][:1])
+def _main_kind(results: Entry) -> str:
+    return next((source["kind"] for source in results["data"]), "")
 
 
 def _block(body: Markup, kind: str = "") -> str:
@@ -78,10 +78,10 @@ def _block(body: Markup, kind: str = "") -> str:
     return " ".join(_element("div", body, classes).split())
 
 
-def _tables(
-    claims: Sequence[Entry], conclusions: Sequence[Entry], anchors: Anchors
-) -> dict[str, Markup]:
+def _tables(results: Entry, anchors: Anchors) -> dict[str, Markup]:
     """A table for each kind of entry that there is, by its title."""
+    claims, conclusions = results["claims"], results["conclusions"]
+    ours = "Ours (simulated)" if _main_kind(results) == "simulated" else "Ours"
     test, tables = "Our test, with 95% intervals", {}
     for title, entries, headings in [
         (_CONCLUSIONS, paper_conclusions(conclusions), ("The paper concludes", test, "Grade")),
@@ -90,7 +90,7 @@ def _tables(
         if entries:
             tables[title] = _table(headings, [_conclusion_row(each, anchors) for each in entries])
     for title, entries, columns in [
-        (_FIGURES, rerun_figures(claims), ("Figure", "Paper", "Ours", "Verdict")),
+        (_FIGURES, rerun_figures(claims), ("Figure", "Paper", ours, "Verdict")),
         (_SUMS, arithmetic_figures(claims), ("Arithmetic", "Paper", "Worked out", "Check")),
     ]:
         if entries:
@@ -109,7 +109,8 @@ def _openings(results: Entry) -> dict[str, str]:
     if any(claim.get("rule") == "chance" for claim in figures):
         rerun += (
             ' A figure that depends on an unpublished split is "consistent" if it lies within the '
-            "range where 99 in 100 of our own repeats fall; that range stands under our value."
+            "range where 99 in 100 of our own repeats are expected to fall; that range stands "
+            "under our value, which is one such repeat."
         )
     if "self_test.differs" in results["values"]:
         rerun += (
