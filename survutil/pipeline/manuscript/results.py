@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from survutil.pipeline.manuscript import word
 from survutil.pipeline.manuscript.outline import Outline, Piece, name_of
-from survutil.pipeline.manuscript.tables import add_table
+from survutil.pipeline.manuscript.tables import add_table, is_wide
 from survutil.report.wording import count, listed
 
 _FIRST_SENTENCE = re.compile(r"((?:Simulated data\. )?.*?(?:[.?](?= [A-Z†])|$)) ?(.*)", re.S)
@@ -91,9 +92,10 @@ def _parted(text: str) -> tuple[str, str]:
 
 def _add_table(document: Any, table: Piece) -> None:
     title, notes = _parted(table["caption"])
-    word.add_caption(document, name_of(table), title).paragraph_format.keep_with_next = True
-    add_table(document, table["rows"])
-    word.add_paragraph(document, notes, "Table Note")
+    with word.landscape(document) if is_wide(table["rows"]) else nullcontext():
+        word.add_caption(document, name_of(table), title).paragraph_format.keep_with_next = True
+        add_table(document, table["rows"])
+        word.add_paragraph(document, notes, "Table Note")
 
 
 def _add_figure(document: Any, figure: Piece) -> None:

@@ -10,10 +10,12 @@ from docx.enum.table import WD_CELL_VERTICAL_ALIGNMENT, WD_TABLE_ALIGNMENT
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.shared import Pt
 
-from survutil.pipeline.manuscript.word import TEXT_WIDTH, element, legal
+from survutil.pipeline.manuscript.word import TEXT_WIDTH, element, legal, text_width
 
 # In points: an average letter of the table's type, a cell's two margins, and a level's indent.
 LETTER, MARGINS, INDENT = 4.25, 12, 9
+# How much wider than average the letters of one word may be: in the body, and in a bold heading.
+WIDE_WORD, WIDE_HEADING = 1.25, 1.45
 LONGEST_WORD, LONGEST_NUMBER, MOST_ROWS_KEPT_TOGETHER = 22, 34, 36
 _INTERVAL = re.compile(r"(?<=[\d%]) (\((?:\S+|not reached) to [^()]+\))")
 
@@ -25,14 +27,13 @@ class Row(NamedTuple):
 
 def add_table(document: Any, texts: Sequence[Sequence[str]]) -> None:
     """The first row holds the headings, and is repeated on each page."""
-    rows = [Row(list(texts[0])), *_grouped(texts[1:])]
-    if sum(_wanted(column) for column in _columns(rows)) > TEXT_WIDTH.pt:
-        rows = [row._replace(cells=_stacked(row.cells)) for row in rows]
+    room = text_width(document)
+    rows = _rows(texts, room)
     columns = _columns(rows)
     centred = [at > 0 and _longest(each[1:]) <= LONGEST_NUMBER for at, each in enumerate(columns)]
     table = document.add_table(0, len(columns))
     table.autofit, table.alignment = False, WD_TABLE_ALIGNMENT.CENTER
-    for column, width in zip(table.columns, _widths(columns), strict=True):
+    for column, width in zip(table.columns, _widths(columns, room), strict=True):
         column.width = Pt(width)
     for at, row in enumerate(rows):
         added = table.add_row()
@@ -51,6 +52,18 @@ def add_table(document: Any, texts: Sequence[Sequence[str]]) -> None:
     table.rows[0]._tr.trPr.append(element("tblHeader"))
     for cell in table.rows[0].cells:
         cell.vertical_alignment = WD_CELL_VERTICAL_ALIGNMENT.BOTTOM
+
+
+def is_wide(texts: Sequence[Sequence[str]]) -> bool:
+    """Whether an upright page would break a word or an interval."""
+    return sum(_least(_columns(_rows(texts, TEXT_WIDTH.pt)))) > TEXT_WIDTH.pt
+
+
+def _rows(texts: Sequence[Sequence[str]], room: float) -> list[Row]:
+    rows = [Row(list(texts[0])), *_grouped(texts[1:])]
+    if INDENT + sum(_wanted(column) for column in _columns(rows)) > room:
+        return [row._replace(cells=_stacked(row.cells)) for row in rows]
+    return rows
 
 
 def _grouped(rows: Sequence[Sequence[str]]) -> Iterator[Row]:
@@ -92,8 +105,11 @@ def _longest(texts: Sequence[str]) -> int:
 
 def _needed(column: Sequence[str]) -> float:
     """The width in which no word is broken."""
-    words = [word for text in column for word in text.split(" ")]
-    return MARGINS + LETTER * 1.25 * min(_longest(words), LONGEST_WORD)
+    heading, body = (
+        min(_longest(" ".join(texts).split(" ")), LONGEST_WORD)
+        for texts in (column[:1], column[1:])
+    )
+    return MARGINS + LETTER * max(WIDE_HEADING * heading, WIDE_WORD * body)
 
 
 def _wanted(column: Sequence[str]) -> float:
@@ -101,14 +117,18 @@ def _wanted(column: Sequence[str]) -> float:
     return max(_needed(column), MARGINS + LETTER * min(_longest(column[1:]), LONGEST_NUMBER))
 
 
-def _widths(columns: Sequence[Sequence[str]]) -> list[float]:
+def _least(columns: Sequence[Sequence[str]]) -> list[float]:
+    return [INDENT + _needed(columns[0]), *map(_wanted, columns[1:])]
+
+
+def _widths(columns: Sequence[Sequence[str]], room: float) -> list[float]:
     """Numbers get their room first. What is left goes to the columns with more to say."""
-    least = [_needed(columns[0]), *map(_wanted, columns[1:])]
-    if sum(least) > TEXT_WIDTH.pt:
-        least = list(map(_needed, columns))
-    spare = TEXT_WIDTH.pt - sum(least)
+    least = _least(columns)
+    if sum(least) > room:
+        least = [least[0], *map(_needed, columns[1:])]
+    spare = room - sum(least)
     if spare < 0:
-        return [width * TEXT_WIDTH.pt / sum(least) for width in least]
+        return [width * room / sum(least) for width in least]
     wishes = [
         max(MARGINS + INDENT + LETTER * _longest(column) - width, 0)
         for column, width in zip(columns, least, strict=True)

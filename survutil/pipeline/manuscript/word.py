@@ -3,10 +3,13 @@
 import io
 import re
 from base64 import b64decode
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
 import docx
+from docx.enum.section import WD_ORIENTATION
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
 from docx.oxml import OxmlElement
@@ -61,6 +64,20 @@ def new_document(title: str) -> Any:
     return document
 
 
+@contextmanager
+def landscape(document: Any) -> Iterator[None]:
+    """What is added within goes on pages of its own, turned on their side."""
+    _turn_page(document, WD_ORIENTATION.LANDSCAPE)
+    yield
+    _turn_page(document, WD_ORIENTATION.PORTRAIT)
+
+
+def text_width(document: Any) -> float:
+    """In points, on the page that is being written."""
+    page = document.sections[-1]
+    return page.page_width.pt - page.left_margin.pt - page.right_margin.pt
+
+
 def element(tag: str, **attributes: object) -> Any:
     """A piece of Word's XML for which python-docx has no call."""
     return OxmlElement(f"w:{tag}", {qn(f"w:{k}"): str(v) for k, v in attributes.items()})
@@ -97,6 +114,12 @@ def add_figure(document: Any, png: str, inches: tuple[float, float], alt: str) -
     picture = paragraph.add_run().add_picture(io.BytesIO(b64decode(png)), width=fitted)
     picture._inline.attrib.update({"distL": "0", "distR": "0"})
     picture._inline.docPr.set("descr", legal(alt))
+
+
+def _turn_page(document: Any, orientation: WD_ORIENTATION) -> None:
+    page = document.add_section()
+    page.orientation = orientation
+    page.page_width, page.page_height = page.page_height, page.page_width
 
 
 def _set_style(
