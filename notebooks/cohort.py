@@ -96,7 +96,7 @@ from survutil.report import privacy
 from survutil.report.follow_up_limits import limit_sentences
 from survutil.report.names import SUBJECTS
 from survutil.report.views.calibration import observed_risks, verdict_sentences
-from survutil.report.views.cohort import size_verdict
+from survutil.report.views.cohort import landmark_sentence, size_verdict
 from survutil.report.views.hazard_ratios import fit_cautions
 from survutil.report.views.scores import among, left_out, where
 from survutil.report.views.signature import added_value, kept_sentence, signature_cautions
@@ -660,6 +660,9 @@ su.say(*limit_sentences(saved))
 su.show_calculator(saved)
 
 # %%
+from_landmark = ""
+if cohort.landmark:
+    from_landmark = f"The risk of {cohort.event_name}. {landmark_sentence(cohort)}"
 results["nomogram"] = on_paper = su.nomogram(saved)
 su.say(
     su.in_words(on_paper),
@@ -667,7 +670,7 @@ su.say(
     if saved["short_follow_up"]
     else "",
 )
-su.show(on_paper)
+su.show(on_paper, caption=from_landmark)
 
 # %% [markdown]
 # ## Our choices
@@ -701,6 +704,7 @@ def summarise(judged: Evaluation) -> None:
 # ## In short
 
 # %% tags=["summary"]
+su.say(landmark_sentence(cohort), bullets=True)
 summarise(scores)
 
 # %% tags=["summary", "lasso"]

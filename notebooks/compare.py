@@ -63,7 +63,9 @@ from survutil.data.comparison import load_comparison
 from survutil.data.outcome import clusters
 from survutil.datasets.trials import PBC
 from survutil.evaluation.contrasts import asked_terms
+from survutil.evaluation.group_outcomes import changes
 from survutil.evaluation.incidence import Censoring
+from survutil.report.views.cohort import landmark_sentence
 from survutil.report.views.hazard_ratios import fit_cautions
 from survutil.report.views.ratio_tables import effect_sentence
 
@@ -90,6 +92,7 @@ group_words = su.spoken(cohort, compared) if compared else None
 encoder, steps = asked_terms(cohort, transform, per)
 competing, late = cohort.y["competing"].any(), cohort.entry is not None
 clustered = clusters(cohort.y, cohort.groups, cohort.entry) is not None
+moving = bool(compared) and changes(cohort, groups)
 
 # %%
 sections = {
@@ -137,7 +140,7 @@ su.say(su.in_words(balance))
 # were free of the event at the earliest entry, and assume that when a patient enters says nothing of their risk.
 
 # %% tags=["entry", "group"]
-if su.balance(cohort.select([compared]), compared).overlap:
+if moving:
     su.say(
         "Some patients move between the groups, and count in each group while they are in it.",
         "A group's curve, median and mean then describe someone who stays in that group throughout, which no real patient need have done.",
@@ -333,10 +336,11 @@ else:
 doubts = list(dict.fromkeys(drift.drifting + bends.bent))
 unsure = group_label in timing.unconfirmed and not late and not example
 su.say(
+    landmark_sentence(cohort),
     *findings,
     *fit_cautions(ratios),
-    su.in_words(medians),
-    su.in_words(means),
+    "" if moving else su.in_words(medians),
+    "" if moving else su.in_words(means),
     su.in_words(within) if subgroups else "",
     f"The Cox model's assumptions are in doubt for {su.spoken(cohort, doubts)}." if doubts else "",
     f"Nobody has confirmed that {group_words} is known when follow-up starts. If patients join a group later, the wait flatters that group unless the file has entry times or a landmark is set."

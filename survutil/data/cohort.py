@@ -62,6 +62,7 @@ class Cohort:
         entry: the time at which each row comes under observation, so that it is at risk over
             (entry, time]; None if every row is followed from 0.
         with_gaps: for complete cases, the cohort that they were taken from; otherwise None.
+        landmark: the time at which the clock was restarted, if it was.
 
     Examples:
         >>> frame = pd.DataFrame(
@@ -89,6 +90,7 @@ class Cohort:
     min_cell: int = 0
     entry: np.ndarray | None = None
     with_gaps: "Cohort | None" = None
+    landmark: float | None = None
 
     @property
     def n(self) -> int:

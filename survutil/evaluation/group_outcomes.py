@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from survutil.data.cohort import Cohort
 from survutil.data.outcome import clusters
-from survutil.evaluation.horizons import reaches
-from survutil.evaluation.incidence import Curve, cumulative_incidence, tally
+from survutil.evaluation.horizons import FEWEST_FOLLOWED, reaches
+from survutil.evaluation.incidence import Curve, at_risk, cumulative_incidence, tally
 from survutil.evaluation.intervals import NOT_ESTIMABLE, Estimate, around
 from survutil.evaluation.tables import EstimateTable
 from survutil.models.effects import wald
@@ -88,6 +88,13 @@ def parts(cohort: Cohort, groups: pd.Categorical) -> dict[str, Cohort]:
     return {name: cohort.take(mask) for name, mask in masks.items() if mask.any()}
 
 
+def changes(cohort: Cohort, values: ArrayLike) -> bool:
+    """Whether some patient's value differs from one interval of their follow-up to another."""
+    if cohort.entry is None or cohort.groups is None:
+        return False
+    return bool(pd.Series(np.asarray(values)).groupby(cohort.groups).nunique().max() > 1)
+
+
 def _grouped(cohort: Cohort, groups: ArrayLike | None) -> pd.Categorical:
     if groups is None:
         return pd.Categorical.from_codes(np.zeros(cohort.n, int), [EVERYONE])
@@ -103,11 +110,13 @@ def _bare(value: float) -> Estimate:
 
 
 def _reaches(part: Cohort, horizon: float) -> bool:
-    """With delayed entry: someone is followed that long, or else nobody was left to follow."""
-    if part.entry is None:
-        return reaches(part.y, horizon)
+    """Five are still at risk then, or half of a small group; or else the curve has ended."""
+    [left] = at_risk(part.y, np.array([horizon]), part.entry)
+    if left >= min(FEWEST_FOLLOWED, part.patients / 2):
+        return True
     last = part.y[part.y["time"] == part.y["time"].max()]
-    return bool(last["time"][0] >= horizon or (last["event"] | last["competing"]).all())
+    ended = last["time"][0] <= horizon and (last["event"] | last["competing"]).all()
+    return bool(ended and (part.entry is not None or reaches(part.y, horizon)))
 
 
 def _risk(curve: Curve, part: Cohort, horizon: float) -> Estimate:

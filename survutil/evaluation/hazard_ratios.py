@@ -13,6 +13,7 @@ from survutil.data.cohort import Cohort
 from survutil.errors import FitError
 from survutil.evaluation.contrasts import Contrast, by_predictor, by_term
 from survutil.evaluation.intervals import Estimate
+from survutil.evaluation.joint_tests import JointTest, joint_test
 from survutil.evaluation.tables import EstimateTable
 from survutil.models.concordance import harrell_c, harrell_se
 from survutil.models.conditioning import wild
@@ -91,6 +92,17 @@ class DecidingValue(NamedTuple):
 
 class HazardRatios(EstimateTable):
     _metadata = ["fit", "fitting", "contrasts", "cohort", "deciding", "complete", "model"]  # noqa: RUF012
+
+    def spline_tests(self) -> dict[str, JointTest]:
+        """For each spline, one test of all its terms."""
+        names = [each.predictor for each in self.contrasts.values() if each.kind == "spline"]
+        if not names:
+            return {}
+        owners = self.model.encoder_.owners_
+        units = np.eye(len(owners))
+        return {
+            name: joint_test(self.model.learner_, units[np.isin(owners, name)]) for name in names
+        }
 
 
 def hazard_ratios(

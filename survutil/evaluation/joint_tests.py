@@ -14,6 +14,11 @@ class JointTest(NamedTuple):
     df: int
     p: float
 
+    @property
+    def unclear(self) -> bool:
+        """Whether there is a test, and it finds nothing at the level of a 95% interval."""
+        return bool(self.p >= 0.05)
+
 
 NO_TEST = JointTest(np.nan, 0, np.nan)
 

@@ -17,20 +17,29 @@ def number(value: Quantity, digits: int = 2, null: float | None = None) -> str:
     """A number, or an estimate with its interval, to `digits` decimals.
 
     It has thousands commas and a true minus sign. None, NaN and infinity are "not estimable".
-    Given the `null` that an interval is judged against, it takes up to three more decimals if a
-    limit would otherwise read as that value.
+    Given the `null` that an interval is judged against, it takes one more decimal if a limit would
+    otherwise read as that value, and that limit up to three. So does a ratio that would read as 0.
 
     >>> su.number(-1234.5), su.number(su.Estimate(0.643, 0.591, 0.695), 3)
     ('−1,234.50', '0.643 (0.591 to 0.695)')
     >>> su.number(su.Estimate(0.91, 0.82, 0.997), null=1)
     '0.910 (0.820 to 0.997)'
     """
-    if null is not None and isinstance(value, tuple):
-        limits = [each for each in value[1:] if each is not None and each != null]
-        for _ in range(MOST_EXTRA_DIGITS):
-            if any(round(each, digits) == null for each in limits):
-                digits += 1
-    return _written(value, lambda each: f"{each:z,.{digits}f}")
+    if null is None or not isinstance(value, tuple):
+        return _written(value, lambda each: f"{each:z,.{digits}f}")
+    limits = [each for each in value[1:] if each is not None and each != null]
+    fewest = digits + 1 if any(round(each, digits) == null for each in limits) else digits
+
+    def write(each: float) -> str:
+        misread = {null} if each in limits else set()
+        if null == 1 and each > 0:
+            misread.add(0)
+        places = fewest
+        while round(each, places) in misread and places < digits + MOST_EXTRA_DIGITS:
+            places += 1
+        return f"{each:z,.{places}f}"
+
+    return _written(value, write)
 
 
 def percent(value: Quantity, digits: int = 0) -> str:

@@ -74,6 +74,7 @@ def assemble(
         notes=tuple(dict.fromkeys(notes)),
         min_cell=min_cell,
         entry=rows.entry,
+        landmark=reading.landmark,
     )
     return in_canonical_order(cohort)
 

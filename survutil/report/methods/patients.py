@@ -7,7 +7,7 @@ import numpy as np
 
 from survutil.data.cohort import Cohort
 from survutil.evaluation.balance import UNEVEN, Balance
-from survutil.evaluation.group_outcomes import Medians, RestrictedMeans
+from survutil.evaluation.group_outcomes import Medians, RestrictedMeans, changes
 from survutil.report.methods.forms import BY_KEY, Method, gap, method, methods
 from survutil.report.names import spoken
 from survutil.report.privacy import steps_note
@@ -97,6 +97,13 @@ def _balance(balance: Balance) -> Iterator[Method]:
 def _medians(table: Medians) -> Iterator[Method]:
     yield from _curves(Curves(table.cohort))
     yield method("curves", "The median is the time at which a curve crosses 50%.")
+    if changes(table.cohort, table.groups):
+        yield method(
+            "curves",
+            "A patient who changed group was at risk in each group only while in it (Simon and "
+            "Makuch's extended curves). A curve, its median and its mean therefore describe a "
+            "hypothetical patient who stays in one group.",
+        )
 
 
 @methods.register

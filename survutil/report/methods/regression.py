@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from survutil.data.cohort import Cohort
 from survutil.evaluation.cox_checks import Linearity, ProportionalHazards
+from survutil.evaluation.group_outcomes import changes
 from survutil.evaluation.hazard_ratios import HazardRatios
 from survutil.evaluation.interactions import SubgroupEffects
 from survutil.evaluation.ratio_tables import RatioTable
@@ -27,6 +28,12 @@ def _hazard_ratios(ratios: HazardRatios) -> Iterator[Method]:
         return
     yield method("regression", f"Ties were handled by {ratios.model.ties.title()}'s method.")
     yield from term_methods(ratios.model, cohort)
+    if changing := [name for name in cohort.predictors if changes(cohort, cohort.X[name])]:
+        yield method(
+            "regression",
+            f"The model was time-dependent in {spoken(cohort, changing)}: follow-up was split "
+            "into intervals, each with the values then in force.",
+        )
     if fitting.patients:
         yield method("regression", "Standard errors were robust, and clustered on the patient.")
     if fitting.penalised:

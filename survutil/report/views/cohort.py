@@ -9,7 +9,7 @@ from survutil.evaluation.sample_size import SampleSize
 from survutil.report import privacy
 from survutil.report.names import spoken
 from survutil.report.views.forms import recorded, sentences
-from survutil.report.wording import count, counted, percent
+from survutil.report.wording import count, counted, duration, percent
 
 
 @sentences.register
@@ -70,3 +70,11 @@ def size_verdict(size: SampleSize) -> str:
 def _size_recorded(size: SampleSize) -> dict[str, Any]:
     own = ("available", "patients")
     return {name: value for name, value in size._asdict().items() if name not in own}
+
+
+def landmark_sentence(cohort: Cohort) -> str:
+    """For a summary or a figure, which is read without the notes on how the file was read."""
+    if not cohort.landmark:
+        return ""
+    landmark = duration(cohort.landmark, cohort.time_unit)
+    return f"Times count from a landmark at {landmark}, among patients who were then still at risk."

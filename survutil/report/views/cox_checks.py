@@ -118,6 +118,8 @@ def _residuals(check: ProportionalHazards) -> Picture:
         "intervals. Under proportional hazards they follow the dashed line."
     )
     if len(panels) < len(owners):
-        caption += f" Of {len(owners)} terms, {len(panels)} are shown, flagged predictors first."
+        caption += f" Of {len(owners)} terms, {len(panels)} are shown."
+        if check.drifting:
+            caption += " Every predictor whose effect clearly changes is among them."
     alt = "The estimated log hazard ratio against time, beside the model's constant value."
     return Picture(panels, caption, alt)

@@ -17,10 +17,10 @@ from survutil.report.wording import count, counted, listed, number
 @sentences.register
 def _choice_sentences(choice: FinalChoice) -> Iterator[str]:
     cohort = choice.cohort
-    reason = "as you asked" if choice.asked else "by that rule"
+    reason = "as you asked" if choice.asked else "by a rule that was fixed in advance"
     yield f"This report describes {SUBJECTS[choice.model]}, {reason}."
     yield (
-        f"The predictors make {counted(choice.terms, 'coefficient')}, so the rule allows Cox from "
+        f"The predictors make {counted(choice.terms, 'coefficient')}, so Cox is the default from "
         f"{count(choice.needed)} events. There are {count(cohort.events)}."
     )
     if unpenalised := [name for name in choice.left_out if name in SUBJECTS]:

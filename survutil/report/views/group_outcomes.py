@@ -144,11 +144,14 @@ def _digits(table: Medians | RestrictedMeans) -> int:
 def _median(table: Medians, median: Estimate | None, unit: str = "") -> str:
     if median is None:
         return privacy.HIDDEN
+    digits = _digits(table)
+    if np.isclose(median.value * 10**digits % 1, 0.5):  # Midway between two recorded times.
+        digits += 1
     value, low, high = (
-        number(each, _digits(table)) if np.isfinite(each) else NOT_REACHED for each in median
+        number(each, digits) if np.isfinite(each) else NOT_REACHED for each in median
     )
     if value == NOT_REACHED:
-        return value
+        return value if low == NOT_REACHED else f"{value} (lower limit {low}{unit})"
     return f"{value}{unit}" if table.clustered else f"{value}{unit} ({low} to {high})"
 
 

@@ -1,6 +1,6 @@
 """A Cox model's hazard ratios."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -9,13 +9,14 @@ from matplotlib.figure import Figure
 from survutil.evaluation.contrasts import Contrast
 from survutil.evaluation.hazard_ratios import CoxStatistics, HazardRatios
 from survutil.evaluation.intervals import Estimate
+from survutil.evaluation.joint_tests import JointTest
 from survutil.evaluation.tables import EstimateTable
 from survutil.report import plots, privacy
 from survutil.report.exhibits import Exhibit, Table
 from survutil.report.names import level_words, phrase
 from survutil.report.style import figure_of, styled
 from survutil.report.views.forms import exhibits, recorded, sentences
-from survutil.report.wording import count, exact, listed, number, p_cell, rounded
+from survutil.report.wording import count, exact, listed, number, p_cell, p_value, rounded
 
 PENALISED = "† Finite only by Firth's penalty, with a profile likelihood interval."
 REASONS = {
@@ -88,7 +89,8 @@ def _exhibits(ratios: HazardRatios, caption: str) -> Iterator[Exhibit]:
 @sentences.register
 def _sentences(ratios: HazardRatios) -> Iterator[str]:
     hazard = f"hazard of {ratios.cohort.event_name}" if ratios.cohort else "hazard"
-    yield from directions(ratios, hazard, ratios.marked("raises"), ratios.marked("lowers"))
+    raising, lowering = ratios.marked("raises"), ratios.marked("lowers")
+    yield from directions(ratios, hazard, raising, lowering, ratios.spline_tests())
     if not clear_ratios(ratios) and ratios["se"].notna().any():
         yield "Every interval includes 1."
     for reason, words in REASONS.items():
@@ -103,14 +105,29 @@ def _sentences(ratios: HazardRatios) -> Iterator[str]:
 
 
 def directions(
-    ratios: EstimateTable, measure: str, raising: list[str], lowering: list[str]
+    ratios: EstimateTable,
+    measure: str,
+    raising: list[str],
+    lowering: list[str],
+    tests: Mapping[str, JointTest],
 ) -> Iterator[str]:
-    """Where a measure is clearly higher and lower. The table has `contrasts` and a `cohort`."""
-    subject = f"The {measure}"
+    """Where a measure is clearly higher and lower. The table has `contrasts` and a `cohort`.
+
+    A spline's ratio compares two of its many values, so its whole test in `tests` must agree.
+    """
+    subject, contrasts = f"The {measure}", ratios.contrasts
+    splines = [key for key in (*raising, *lowering) if contrasts[key].kind == "spline"]
+    unclear = [key for key in splines if tests[contrasts[key].predictor].unclear]
     for keys, direction in ((raising, "higher"), (lowering, "lower")):
-        for position, causes in enumerate(_causes(ratios, keys)):
+        for position, causes in enumerate(_causes(ratios, [k for k in keys if k not in unclear])):
             yield f"{subject} is {'also ' if position else ''}clearly {direction} {causes}."
             subject = "It"
+    for name in (contrasts[key].predictor for key in unclear):
+        yield (
+            f"Taken as a whole, {phrase(ratios.cohort, name).noun} has no clear link with the "
+            f"{measure} ({p_value(tests[name].p)}), though the interval for its quartiles "
+            "excludes 1."
+        )
 
 
 def fit_cautions(ratios: HazardRatios) -> Iterator[str]:

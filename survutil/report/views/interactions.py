@@ -34,7 +34,8 @@ def _exhibits(table: SubgroupEffects, caption: str) -> Iterator[Exhibit]:
         block["Interaction p"] = [p_cell(test.p), *[""] * (len(block) - 1)]
         blocks.append(block.add_prefix(f"{cohort.label(name)}: ", axis="index"))
     frame = pd.concat(blocks).rename_axis("Subgroup")
-    what = f"Adjusted hazard ratios of {spoken(cohort, table.group)} within subgroups"
+    kind = "cause-specific hazard" if cohort.y["competing"].any() else "hazard"
+    what = f"Adjusted {kind} ratios of {spoken(cohort, table.group)} within subgroups"
     notes = f"{caption or f'{what}.'} In brackets are 95% intervals."
     if table["ratio.separated"].any():
         notes += f" {PENALISED}"

@@ -57,7 +57,8 @@ def _sentences(table: RatioTable) -> Iterator[str]:
     measure = "cumulative incidence" if table.kind == "subdistribution" else "hazard"
     low, high = table["adjusted.low"], table["adjusted.high"]
     raising, lowering = list(table.index[low > 1]), list(table.index[high < 1])
-    yield from directions(table, f"{measure} of {table.cohort.event_name}", raising, lowering)
+    measure += f" of {table.cohort.event_name}"
+    yield from directions(table, measure, raising, lowering, table.tests["adjusted"])
     if not raising and not lowering and low.notna().any():
         yield f"Every {'adjusted ' if _adjusts(table) else ''}interval includes 1."
     alone = (table["crude.low"] > 1) | (table["crude.high"] < 1)

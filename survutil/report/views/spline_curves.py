@@ -9,7 +9,7 @@ from survutil.report.exhibits import Exhibit, Picture
 from survutil.report.names import spoken
 from survutil.report.style import BLUE, dashed, panel
 from survutil.report.views.forms import exhibits, recorded, sentences
-from survutil.report.wording import p_value, rounded
+from survutil.report.wording import listed, p_value, rounded
 
 
 @exhibits.register
@@ -25,7 +25,12 @@ def _exhibits(found: SplineCurves, caption: str) -> Iterator[Exhibit]:
     if panels:
         lead = caption or "The adjusted hazard ratio along each spline, against the median value."
         alt = "Curves of the hazard ratio against a predictor."
-        yield Picture(panels, f"{lead} The bands are pointwise 95% intervals.", alt)
+        tests = listed(
+            f"{p_value(test.p)} for {spoken(found.cohort, name)}"
+            for name, test in found.bends.items()
+        )
+        notes = f"The bands are pointwise 95% intervals. Against a straight line, {tests}."
+        yield Picture(panels, f"{lead} {notes}", alt)
 
 
 @sentences.register
