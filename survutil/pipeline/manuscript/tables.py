@@ -17,7 +17,9 @@ LETTER, MARGINS, INDENT = 4.25, 12, 9
 # How much wider than average the letters of one word may be: in the body, and in a bold heading.
 WIDE_WORD, WIDE_HEADING = 1.25, 1.45
 LONGEST_WORD, LONGEST_NUMBER, MOST_ROWS_KEPT_TOGETHER = 22, 34, 36
-_INTERVAL = re.compile(r"(?<=[\d%]) (\((?:\S+|not reached) to [^()]+\))")
+_INTERVAL = re.compile(
+    r"(?:(?<=[\d%])|(?<=reached)) (\((?:(?:\S+|not reached) to|lower limit) [^()]+\))"
+)
 
 
 class Row(NamedTuple):
