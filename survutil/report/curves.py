@@ -88,8 +88,9 @@ def survival_curves(
     `min_cell` events, and is drawn as a box if that makes it taller than 5 percentage points. A
     group with fewer patients is left out. The result is a list of axes, for `show`.
 
-    >>> su.show(*su.survival_curves(rossi, su.levels(rossi, "fin")), caption="By financial aid.")
-    [Figure] By financial aid.
+    >>> [axes] = su.survival_curves(rossi, su.levels(rossi, "fin"))
+    >>> su.show(axes, caption="By financial aid.")  # doctest: +ELLIPSIS
+    [Figure] By financial aid. For privacy, each step gathers at least 5 events...
     """
     describe(Curves(cohort))
     if groups is None:
