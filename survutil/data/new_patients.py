@@ -12,7 +12,6 @@ from survutil.data.options import Reading
 from survutil.data.reading import levels
 from survutil.data.reading.column import Column
 from survutil.data.reading.files import read_table
-from survutil.data.reading.model_levels import UNNAMED, with_reference
 from survutil.data.reading.numbers import read_numbers
 
 Known = Sequence[str] | Mapping[str, float] | None
@@ -45,20 +44,16 @@ def read_predictors(
     """Read each column as the values that the model knows for it."""
     options = Reading.of(reading)
     table = read_table(path, [*columns, *filter(None, [options.patient])], options)
-    X, unknown, texts, notes = {}, {}, {}, list(table.notes)
+    X, unknown, texts = {}, {}, {}
     for name, known in columns.items():
         column = Column.of(table, name, options)
-        if isinstance(known, Sequence) and known[0] == UNNAMED:
-            X[name], said = with_reference(name, *levels.conform(column, known))
-            notes += said
-        else:
-            X[name] = _values(column, known)
+        X[name] = _values(column, known)
         unknown[name] = pd.isna(X[name]) & ~column.missing
         if unknown[name].any():
             texts[name] = column.values.take(pd.unique(column.codes[unknown[name]])).to_pylist()
     ids = Column.as_written(table, options.patient, options).text() if options.patient else None
-    lines = table.lines
-    return NewPatients(pd.DataFrame(X), pd.DataFrame(unknown), texts, lines, ids, tuple(notes))
+    lines, notes = table.lines, tuple(table.notes)
+    return NewPatients(pd.DataFrame(X), pd.DataFrame(unknown), texts, lines, ids, notes)
 
 
 def _values(column: Column, known: Known) -> np.ndarray | pd.Categorical:

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from survutil.data.new_patients import Known, NewPatients, read_predictors
-from survutil.data.reading.levels import POOL
-from survutil.data.reading.words import listing, quote
+from survutil.data.new_patients import Known, read_predictors
+from survutil.data.reading.model_levels import level_advice
 from survutil.errors import InputError
 from survutil.report.follow_up_limits import limit_sentences, unsupported
 from survutil.report.model_file import on_penalty, risks
@@ -32,7 +31,8 @@ def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]
             f"The model in {saved['file']} kept no predictor, so everyone has the same risk. "
             "The report's calculator gives it."
         )
-    new = read_predictors(file, {each["name"]: _known(each) for each in described}, reading)
+    known = {each["name"]: _known(each) for each in described}
+    new = read_predictors(file, known, reading)
     X, outside, impossible = new.X, new.unknown.copy(), new.unknown.copy()
     for each in (each for each in described if each["type"] == "number"):
         name, (low, high) = each["name"], each.get("range", (-np.inf, np.inf))
@@ -56,7 +56,10 @@ def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]
         _write(table, out)
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror or error}") from None
-    advice = [_advice(each, new) for each in described if each["name"] in new.unknown_values]
+    advice = [
+        level_advice(name, texts, list(known[name] or ()))
+        for name, texts in new.unknown_values.items()
+    ]
     if unsupported(saved, X).any():
         advice += limit_sentences(saved)
     return "\n".join([*new.notes, *_summary(saved, table, scored, out), *advice])
@@ -135,14 +138,3 @@ def _summary(
         f"for {counted(len(table), 'row')}, from {saved['file']}. For research only.",
         *(f"Rows {words}: {count(rows)}" for words, rows in counts.items() if rows),
     ]
-
-
-def _advice(described: Mapping[str, Any], new: NewPatients) -> str:
-    """The model file names no rare level, so only the user can tell one from a misspelling."""
-    name, known = described["name"], list(_known(described) or ())
-    unknown = listing([quote(text) for text in new.unknown_values[name]], 5)
-    advice = f"In {quote(name)}, the model does not know {unknown}. "
-    advice += f"It takes {listing([quote(level) for level in known], 20)}."
-    if POOL in known:
-        advice += f" For a level too rare to be named in the report, write {quote(POOL)}."
-    return advice

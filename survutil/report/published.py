@@ -81,7 +81,7 @@ class Published:
 
 
 def _with_filling(saved: Mapping[str, Any], cohort: Cohort) -> dict[str, Any]:
-    """A typed model with the cohort's own name for each reference level, and a rule for gaps."""
+    """A typed model with a rule for gaps, learnt from the cohort."""
     encoder = SameTerms([saved_rule(each) for each in saved["predictors"]]).fit(cohort.X)
     learnt = zip(saved["predictors"], encoder.rules_, strict=True)
     return dict(saved) | {

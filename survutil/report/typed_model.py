@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from survutil.data.options import Unit
 from survutil.data.reading.limits import MAX_TERMS
-from survutil.data.reading.model_levels import UNNAMED
+from survutil.data.reading.model_levels import implied_reference
 from survutil.data.reading.units import NO_UNIT
 from survutil.data.reading.words import level_key, name_key, quote
 from survutil.report.model_file import FORMAT
@@ -159,5 +159,6 @@ def _predictor(terms: list[Term]) -> tuple[dict[str, Any], list[Term]]:
         return described | shape | {"type": "number"}, terms
     reference = next((term for term in terms if not term.effect), None)
     rest = [term for term in terms if term is not reference]
-    levels = [reference.level if reference else UNNAMED, *(term.level for term in rest)]
+    named = [term.level for term in rest if term.level]
+    levels = [reference.level if reference else implied_reference(named), *named]
     return described | {"type": "category", "levels": levels}, rest

@@ -171,8 +171,6 @@ def test_predict_takes_a_typed_model(written, tmp_path):
     assert found.filter(like="risk_").columns.tolist() == ["risk_2", "risk_5"]
     assert found.loc[5, ["risk_5", "filled"]].isna().all()
     assert "no rule to fill: 1" in said
-    with pytest.raises(su.InputError, match="no patient has"):
-        predict_file(written(TYPED), written(frame.assign(sex="M")), tmp_path / "risks.csv", {})
     with pytest.raises(su.InputError, match="no `baseline_survival`"):
         predict_file(DATA / "mayo.yml", written(frame), tmp_path / "risks.csv", {})
 
@@ -238,7 +236,7 @@ def test_follow_up_is_converted_when_asked(applied):
     [
         (lambda frame: frame.drop(columns="marker"), "years", "marker"),
         (lambda frame: frame.assign(marker=np.nan), "years", "marker.*no values"),
-        (lambda frame: frame.replace({"Male": "M", "Female": "F"}), "years", "Male.*no patient"),
+        (lambda frame: frame.replace({"Male": "M", "Female": "F"}), "years", '"M".*takes.*Male'),
         (lambda frame: frame.assign(sex=["Unsure", *frame["sex"][1:]]), "years", "Unsure"),
         (lambda frame: frame.eval("days = years"), "days", "in years.*in days"),
         (lambda frame: frame.eval("time = years"), "time", "Give `time_unit`"),
@@ -274,3 +272,33 @@ def test_a_damaged_saved_model_is_refused(written):
     saved["causes"][0]["coefficients"].pop()
     with pytest.raises(su.InputError, match="`coefficients` has 1 entries where it needs 2"):
         load_model(written(json.dumps(saved), "model.json"))
+
+
+@pytest.mark.parametrize(
+    ("terms", "cells", "ratios"),
+    [
+        ({"Male": 2}, ["Man", "Mael", "female", "Male"], [np.nan, np.nan, 1, 2]),
+        ({"II": 2, "III": 4}, ["IIIA", "II", "III"], [np.nan, 2, 4]),
+        ({"II": 2, "III": 4}, ["I", "Stage III"], [1, np.nan]),
+        ({"Stage II": 2}, ["stage I"], [1]),
+        ({"drug": 2}, ["drug", "placebo"], [2, np.nan]),
+        ({"drug": 2, "placebo": 1}, ["placebo", "durg"], [1, np.nan]),
+    ],
+)
+def test_an_unknown_level_is_never_the_reference(written, tmp_path, terms, cells, ratios):
+    typed = [{"column": "kind", "level": level, "hazard_ratio": terms[level]} for level in terms]
+    model = written(f"time_unit: years\nbaseline_survival: {{1: 0.9}}\nterms: {typed}")
+    patients = written(pd.DataFrame({"kind": cells, "age": 60}))
+    said = predict_file(model, patients, tmp_path / "risks.csv", {})
+    found = pd.read_csv(tmp_path / "risks.csv")["risk_1"]
+    np.testing.assert_allclose(found, 1 - 0.9 ** np.array(ratios))
+    assert ("coefficient: 0" in said) == (list(terms) == ["drug"])
+
+
+def test_a_cohort_needs_the_reference_named_but_not_every_level(applied):
+    frame = simulated().replace({"Male": "drug", "Female": "placebo"})
+    with pytest.raises(su.InputError, match=r"placebo.*coefficient: 0"):
+        applied(frame, TYPED.replace("Male", "drug"))
+    women = simulated().assign(sex="Female")
+    model = applied(women)
+    assert model.score == pytest.approx(true_score(women)[model.cohort.X.index].to_numpy())

@@ -119,7 +119,7 @@ class Typing:
         levels.check_own_levels(self.table, name, self.reading)
         values, unknown = levels.conform(column, known, like.attrs.get(POOLED, {}).get(name))
         if like.attrs.get(FOR_MODEL):
-            return model_levels(name, values, unknown, self.groups, self.min_cell)
+            return model_levels(name, values, unknown)
         if unknown.categories.empty:
             return values
         if values.isna().all():
