@@ -70,7 +70,7 @@ from survutil.report.follow_up_limits import limit_sentences
 from survutil.report.model_input import load_model
 from survutil.report.published import Published
 from survutil.report.views.calibration import observed_risks, verdict_sentences
-from survutil.report.views.published import UPDATE_WORDS
+from survutil.report.views.published import UPDATE_WORDS, gaps_filled
 from survutil.report.views.scores import left_out
 from survutil.report.wording import by_horizon, by_horizons
 
@@ -212,12 +212,12 @@ su.say(f"With follow-up cut at each horizon, it is {su.listed(cut)}.")
 complete, gap_verdict = cohort.X.notna().all(axis=1).to_numpy(), ""
 if complete.all():
     su.say("There is no gap to fill.")
-elif not privacy.complete_size(cohort):
+elif not privacy.part_size(cohort, complete):
     su.say("The rows with a gap, or those without, are too few to be scored apart.")
 else:
     whole = tested.within(complete)
     results["complete.harrell_c"] = complete_c = whole.estimate("published", "harrell_c")
-    gap_verdict = f"Gaps were filled in {percent(1 - complete.mean(), 1)} of the rows. Among the others, the C-index is {number(complete_c, 3)}"
+    gap_verdict = f"{gaps_filled(cohort)} Among the others, the C-index is {number(complete_c, 3)}"
     if gives_risks:
         ratio = su.calibration(whole).estimates(f"observed_over_expected.{times[-1]:g}")[
             "published"

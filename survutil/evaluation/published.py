@@ -115,7 +115,8 @@ def case_mix(cohort: Cohort, centres: Mapping[str, float], units: Mapping[str, s
 
 def overstatement(scores: Evaluation) -> Overstatement:
     """By horizon: the mean predicted risk, against the cumulative incidence and against the
-    `kaplan_meier` risk, which treats a competing event as censoring."""
+    `kaplan_meier` risk, which treats a competing event as censoring. Where `grouped`, one of
+    them is an average over groups that were followed alike."""
     cohort, horizons = scores.cohort, scores.horizons
     censored = replace(cohort, y=outcome(cohort.y["time"], cohort.y["event"]))
     withheld = np.column_stack([~scores.follow_up(each).judged for each in horizons])
@@ -126,6 +127,7 @@ def overstatement(scores: Evaluation) -> Overstatement:
             "predicted": scores.predicted(PUBLISHED, horizon),
             "observed": scores.observed(horizon),
             "kaplan_meier": ignoring.observed(horizon),
+            "grouped": any(each.follow_up(horizon).depends_on for each in (scores, ignoring)),
             "from_ignoring": ignoring.observed(horizon).value - scores.observed(horizon).value,
             "ratio": real.estimates(f"observed_over_expected{suffix(horizon)}")[PUBLISHED],
             "ratio_ignoring": net.estimates(f"observed_over_expected{suffix(horizon)}")[PUBLISHED],

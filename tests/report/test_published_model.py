@@ -16,6 +16,7 @@ from survutil.report.model_file import risks
 from survutil.report.model_input import load_model
 from survutil.report.predict import predict_file
 from survutil.report.published import Published
+from survutil.report.views.published import gaps_filled
 
 DATA = find_book() / "book/data"
 R = json.loads((DATA / "r_validate.json").read_bytes())
@@ -302,3 +303,30 @@ def test_a_cohort_needs_the_reference_named_but_not_every_level(applied):
     women = simulated().assign(sex="Female")
     model = applied(women)
     assert model.score == pytest.approx(true_score(women)[model.cohort.X.index].to_numpy())
+
+
+def test_the_share_of_gaps_is_withheld_only_to_hide_a_small_count(applied):
+    frame = simulated()
+    frame.loc[:39, "marker"] = np.nan
+    assert "10.0% of the rows" in gaps_filled(applied(frame).cohort)
+    frame.loc[40:41, "age"] = np.nan
+    assert "withheld" in gaps_filled(applied(frame).cohort)
+
+
+@pytest.mark.parametrize("uneven", [False, True])
+def test_a_grouped_kaplan_meier_is_called_so(applied, uneven):
+    frame = simulated(1000)
+    if uneven:
+        lost = (frame["age"] > 60) & (frame.index % 3 > 0) & (frame["years"] > 1)
+        frame.loc[lost, ["years", "died"]] = 1.0, 0
+    model = applied(frame)
+    scores = checks.judge_fixed(model.prediction([5]), model.cohort, [5])
+    assert ("averaged over groups" in su.in_words(checks.overstatement(scores))) == uneven
+
+
+def test_no_number_of_events_is_said_to_allow_cox_past_its_limit(applied):
+    choice = su.choose_final(applied(simulated()).cohort)
+    assert "default from" in su.in_words(choice)
+    wide = choice._replace(terms=1003)
+    assert "at most 1,000" in su.in_words(wide)
+    assert "default from" not in su.in_words(wide)

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from survutil.data.reading.limits import MAX_TERMS
 from survutil.evaluation.final_model import MOST_FOR_OTHER_MODELS, FinalChoice, Overfitting
 from survutil.report.exhibits import Exhibit, Table
 from survutil.report.names import SUBJECTS
@@ -19,10 +20,14 @@ def _choice_sentences(choice: FinalChoice) -> Iterator[str]:
     cohort = choice.cohort
     reason = "as you asked" if choice.asked else "by a rule that was fixed in advance"
     yield f"This report describes {SUBJECTS[choice.model]}, {reason}."
-    yield (
-        f"The predictors make {counted(choice.terms, 'coefficient')}, so Cox is the default from "
-        f"{count(choice.needed)} events. There are {count(cohort.events)}."
-    )
+    made = f"The predictors make {counted(choice.terms, 'coefficient')}"
+    if choice.terms > MAX_TERMS:
+        yield f"{made}. Cox takes at most {count(MAX_TERMS)}, however many events there are."
+    else:
+        yield (
+            f"{made}, so Cox is the default from {count(choice.needed)} events. "
+            f"There are {count(cohort.events)}."
+        )
     if unpenalised := [name for name in choice.left_out if name in SUBJECTS]:
         yield f"So the comparison of models leaves out {listed(names(unpenalised))}."
     if slow := [name for name in choice.left_out if name not in SUBJECTS]:

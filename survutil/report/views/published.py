@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from survutil.data.cohort import Cohort
 from survutil.evaluation.performance import suffix
 from survutil.evaluation.published import PUBLISHED, CaseMix, Overstatement, Updates
 from survutil.report import privacy
@@ -23,6 +24,13 @@ UPDATE_WORDS = {
     "new_slope": "a new slope",
     "refit": "a refit",
 }
+
+
+def gaps_filled(cohort: Cohort) -> str:
+    """The share of rows with a gap, unless that and each predictor's gaps give a small count."""
+    if (complete := privacy.complete_size(cohort)) is None:
+        return "Gaps were filled in some rows, whose number is withheld to hide a small count."
+    return f"Gaps were filled in {percent(1 - complete / cohort.n, 1)} of the rows."
 
 
 @exhibits.register
@@ -83,6 +91,11 @@ def _overstatement_sentences(table: Overstatement) -> Iterator[str]:
             f"Ignoring competing events raises the risk{by} from {percent(row['observed'], 1)} to "
             f"{percent(row['kaplan_meier'], 1)}, and the model predicts "
             f"{percent(row['predicted'], 1)}."
+        )
+    if table["grouped"].any():
+        yield (
+            "Follow-up differs between kinds of patient, so the observed risks are averaged over "
+            "groups that were followed alike, and can differ from the whole cohort's plain curve."
         )
 
 
