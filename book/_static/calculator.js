@@ -64,9 +64,9 @@
     }
     if (!NUMBER.test(text)) return { problem: "enter one number, with no unit, < or >, or thousands separator." };
     const value = Number(text.replace(",", "."));
-    const [low, high] = predictor.range;
-    if (value < low || value > high) {
-      return { value, problem: `${text} is outside the range that the model was fitted on, ${low} to ${high}.` };
+    const [least, most] = predictor.accepts ?? predictor.range;
+    if (value < least || value > most) {
+      return { value, problem: `${text} is outside the range that the model takes, ${least} to ${most}.` };
     }
     return terms(predictor, value).every(Number.isFinite) ? { value } : { value, problem: `${text} has no logarithm.` };
   }

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from survutil.data.cohort import Cohort
 from survutil.data.outcome import outcome
@@ -88,6 +89,11 @@ def enough_events(cohort: Cohort, horizon: float) -> bool:
     return cohort.take(cases).patients >= ENOUGH
 
 
+def usual_values(values: pd.Series) -> list[float]:
+    """The median, between the ends of the middle 80% or, with few values, of their range."""
+    return values.quantile(MIDDLE if values.nunique() > FEW_VALUES else (0, 0.5, 1)).tolist()
+
+
 def case_mix(cohort: Cohort, centres: Mapping[str, float], units: Mapping[str, str]) -> CaseMix:
     """Each number, and each level with a centre, beside the model's centre in the same unit.
 
@@ -104,9 +110,7 @@ def case_mix(cohort: Cohort, centres: Mapping[str, float], units: Mapping[str, s
                     rows[term] = {"value": share, "centre": centres[term], "far": False}
                     rows[term] |= {"column": name, "unit": ""}
             continue
-        low, median, high = values.quantile(
-            MIDDLE if values.nunique() > FEW_VALUES else (0, 0.5, 1)
-        )
+        low, median, high = usual_values(values)
         centre = centres.get(name, np.nan)
         rows[name] = {"value": Estimate(median, low, high), "centre": centre, "column": name}
         rows[name] |= {"far": bool(centre < low or centre > high), "unit": units.get(name, "")}

@@ -4,7 +4,6 @@
 """
 
 import json
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from html import escape
@@ -25,6 +24,7 @@ from survutil.models.filling import Filler
 from survutil.models.hazard import HazardModel, NoEffects
 from survutil.report import privacy
 from survutil.report.follow_up_limits import limits, unsupported
+from survutil.report.ranges import accepted_range, fitted_range
 
 FORMAT = 1
 
@@ -65,6 +65,9 @@ def export_model(
             for cause in model.causes_
         ],
     }
+    numbers = [each for each in saved["predictors"] if "range" in each and "choices" not in each]
+    for each in numbers:
+        each["accepts"] = accepted_range(cohort, each["name"], len(numbers))
     used = cohort.select([each["name"] for each in (*saved["predictors"], *saved["strata"])])
     past = np.array(saved["follow_up"])[codes, None] < horizons
     saved["short_follow_up"] = list(limits(used, horizons, past))
@@ -171,20 +174,6 @@ def _describe(rule: Number | Category, cohort: Cohort, per: Mapping[str, float])
         described["choices"] = list(zip(levels(cohort, rule.name).categories, values, strict=True))
     span = values if len(values) == 2 else fitted_range(cohort, rule.name)
     return described | {"type": "number", "range": span, "per": per.get(rule.name, 1)}
-
-
-def fitted_range(cohort: Cohort, name: str) -> list[float]:
-    """A span within a number's values. It leaves out fewer than `min_cell` patients at each end.
-
-    An extreme that belongs to so few is rounded inward, to the roundest number that will do.
-    """
-    owners = np.arange(cohort.n) if cohort.groups is None else cohort.groups
-    patients = cohort.X[name].groupby(owners)
-    lows, highs = np.sort(patients.min().dropna()), np.sort(patients.max().dropna())[::-1]
-    inner = min(max(cohort.min_cell - 1, 0), (len(lows) - 1) // 2)
-    coarsest = math.floor(math.log10((highs[inner] - lows[inner]) / 2 or 1))
-    low = 0.0 - privacy.round_within(-lows[inner], -lows[0], coarsest)
-    return [low, privacy.round_within(highs[inner], highs[0], coarsest)]
 
 
 def _follow_up(

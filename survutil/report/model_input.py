@@ -44,6 +44,7 @@ class _Number(_Saved):
     log_shift: float | None
     knots: list[float]
     range: tuple[float, float]
+    accepts: tuple[float, float] = (-np.inf, np.inf)
     choices: list[tuple[str, float]] = []
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 from survutil.data.new_patients import Known, read_predictors
 from survutil.data.reading.model_levels import level_advice
 from survutil.errors import InputError
+from survutil.report.centres import centre_advice, plausible_range
 from survutil.report.follow_up_limits import limit_sentences, unsupported
 from survutil.report.model_file import on_penalty, risks
 from survutil.report.model_input import load_model
@@ -35,7 +36,8 @@ def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]
     new = read_predictors(file, known, reading)
     X, outside, impossible = new.X, new.unknown.copy(), new.unknown.copy()
     for each in (each for each in described if each["type"] == "number"):
-        name, (low, high) = each["name"], each.get("range", (-np.inf, np.inf))
+        name = each["name"]
+        low, high = each.get("accepts") or each.get("range") or plausible_range(saved, each)
         outside[name] |= (X[name] < low) | (X[name] > high)
         if each["log_shift"] is not None:
             impossible[name] |= X[name] + each["log_shift"] <= 0
@@ -60,6 +62,7 @@ def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]
         level_advice(name, texts, list(known[name] or ()))
         for name, texts in new.unknown_values.items()
     ]
+    advice += centre_advice(saved, X, outside & ~impossible)
     if unsupported(saved, X).any():
         advice += limit_sentences(saved)
     return "\n".join([*new.notes, *_summary(saved, table, scored, out), *advice])
@@ -122,7 +125,7 @@ def _summary(
     blank = table.filter(like="risk_").isna().any(axis=1)
     gap = ~scored & table["outside_range"].eq("")
     counts = {
-        "with a value outside what the model was fitted on": table["outside_range"].ne("").sum(),
+        "with a value outside what the model takes": table["outside_range"].ne("").sum(),
         "with a gap, filled as in the chapter": table["filled"].ne("").sum(),
         "with a very uncertain risk, which rests on Firth's penalty": (
             table["penalised"].ne("").sum() if "penalised" in table else 0

@@ -160,3 +160,10 @@ def test_a_menu_shows_the_whole_of_a_long_choice_on_a_phone(visit):
         page.select_option("select", index=level)
         assert page.locator("select").bounding_box()["height"] > 1.4 * one_line
         assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_a_number_just_past_the_fitted_range_is_accepted(visit):
+    page = visit(MODEL | {"predictors": [MODEL["predictors"][0] | {"accepts": [0, 2500]}]})
+    for dose, risks in ((2400, by_hand(2400)), (2600, [])):
+        page.locator(".calculator input").fill(str(dose))
+        assert shown(page) == risks

@@ -330,3 +330,17 @@ def test_no_number_of_events_is_said_to_allow_cox_past_its_limit(applied):
     wide = choice._replace(terms=1003)
     assert "at most 1,000" in su.in_words(wide)
     assert "default from" not in su.in_words(wide)
+
+
+@pytest.mark.parametrize(
+    ("rows", "centre", "factor", "warned", "marked"),
+    [(50, 6, 1, [], False), (50, 6, 8.84, ["marker"], False), (1, 60, 1, ["age"], True)],
+)
+def test_predict_points_out_a_wrong_unit_or_centre(
+    written, tmp_path, rows, centre, factor, warned, marked
+):
+    model = written(TYPED.replace("centre: 6", f"centre: {centre}"))
+    patients = written(simulated(rows).eval(f"marker = marker / {factor}"))
+    said = predict_file(model, patients, tmp_path / "risks.csv", {})
+    assert [name for name in ("age", "marker") if f'"{name}" are far' in said] == warned
+    assert pd.read_csv(tmp_path / "risks.csv")["outside_range"].notna().any() == marked

@@ -12,8 +12,9 @@ import survutil as su
 from survutil.cli import main
 from survutil.data.cohort import Cohort, Source
 from survutil.errors import InputError
-from survutil.report.model_file import fitted_range, risks
+from survutil.report.model_file import risks
 from survutil.report.predict import predict_file
+from survutil.report.ranges import accepted_range, fitted_range
 
 EXAMPLE = Path(__file__).with_name("example-model.json")
 RELEASED = Path(__file__).with_name("released_model")
@@ -172,3 +173,27 @@ def test_a_saved_model_gives_the_fitted_risks_only_as_far_as_each_stratum_was_fo
     expected = model.predict_incidence(cohort.X, [2, 5])
     expected[ends[cohort.X.index, None] < [2, 5]] = np.nan
     np.testing.assert_allclose(risks(saved, cohort.X), expected, atol=1e-12)
+
+
+def accepted(X):
+    cohort = Cohort(X, np.empty(len(X)), Source("", "user", "", len(X)), min_cell=5)
+    return np.array([accepted_range(cohort, name, X.shape[1]) for name in X]).T
+
+
+@pytest.mark.parametrize(("shape", "most"), [("normal", 0.02), ("lognormal", 0.1)])
+def test_many_predictors_turn_few_ordinary_patients_away(shape, most):
+    draw = getattr(np.random.default_rng(0), shape)
+    X, new = pd.DataFrame(draw(size=(200, 13))).add_prefix("g"), draw(size=(5000, 13))
+    low, high = accepted(X)
+    assert ((new < low) | (new > high)).any(axis=1).mean() < most
+    assert (high < X.mean() + 25 * X.std()).all()
+    moved = X.mask(X.rank() > 197, X + 1000)
+    assert not np.isin(accepted(moved), moved).any()
+    assert (accepted(moved)[1] < 100).all()
+
+
+def test_predict_marks_only_what_the_model_does_not_accept(predict):
+    predictors = released()["predictors"]
+    predictors[0] |= {"range": [40, 80], "accepts": [30, 90]}
+    table, _ = predict(HEADER + "85,2,I,0,north\n95,2,I,0,north\n", predictors=predictors)
+    assert list(table["outside_range"]) == ["", "age"]

@@ -11,8 +11,8 @@ from survutil.evaluation.performance import suffix
 from survutil.evaluation.published import PUBLISHED, CaseMix, Overstatement, Updates
 from survutil.report import privacy
 from survutil.report.exhibits import Exhibit, Table
-from survutil.report.model_file import fitted_range
 from survutil.report.names import spoken
+from survutil.report.ranges import fitted_range
 from survutil.report.style import model_name
 from survutil.report.views.forms import exhibits, recorded, sentences
 from survutil.report.views.scores import alike, among, by_model, column, under_models, when
