@@ -272,7 +272,7 @@ su.show(table_two)
 # %% tags=["cox"]
 su.show(su.spline_curves(cox, cohort))
 
-# %% [markdown] tags=["lasso"] journal_title="Selected predictors"
+# %% [markdown] journal_title="Selected predictors" tags=["lasso"]
 # ### What the LASSO keeps
 #
 # The LASSO takes $\lambda \sum_j |\beta_j|$ from the log likelihood, with each term standardised, and so sets most coefficients to zero.
@@ -310,7 +310,7 @@ if strata_labels:
 results["size"] = size = su.sample_size(cohort, last, terms=terms)
 su.say(su.in_words(size))
 
-# %% [markdown] tags=["checks"] journal_title="Model assumptions"
+# %% [markdown] journal_title="Model assumptions" tags=["checks"]
 # (cohort-checks)=
 # ### Its two assumptions
 #
@@ -373,7 +373,7 @@ results["cv"] = ranking = su.discrimination(scores)
 su.show(ranking)
 su.say(f"There were {len(scores.folds)} folds in all.", su.in_words(ranking))
 
-# %% [markdown] tags=["always"] journal_title="Added value of the signature"
+# %% [markdown] journal_title="Added value of the signature" tags=["always"]
 # ### Does the signature add anything?
 #
 # A signature can predict well and still only repeat what was already known. So we set it beside a model of the `always` predictors alone, in the same folds.
@@ -461,7 +461,7 @@ needed = [*scores.models, *baseline] if external else [ranking.best]
 rivals = {name: choices[name] for name in needed if name != choice.model}
 on_everyone = {choice.model: fitted, **su.fit_all(rivals, cohort, seed)}
 
-# %% [markdown] tags=["shapley"] journal_title="Contributions of the predictors"
+# %% [markdown] journal_title="Contributions of the predictors" tags=["shapley"]
 # (cohort-shap)=
 # ### What drives the predictions
 #

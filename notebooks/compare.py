@@ -234,7 +234,7 @@ results["crude"], results["cox.factor"] = table.findings("crude"), table.tests["
 su.show(table)
 su.say(su.in_words(table), *fit_cautions(ratios))
 
-# %% [markdown] tags=["gaps"] journal_title="Missing values"
+# %% [markdown] journal_title="Missing values" tags=["gaps"]
 # (compare-gaps)=
 # ### Gaps
 #
@@ -248,7 +248,7 @@ else:
     results["complete"] = ratios.complete
     su.show(ratios, caption="The adjusted hazard ratios again, beside those of the complete cases.")
 
-# %% [markdown] tags=["splines"] journal_title="Non-linear associations"
+# %% [markdown] journal_title="Non-linear associations" tags=["splines"]
 # (compare-splines)=
 # ### Numbers that bend
 #
@@ -284,7 +284,7 @@ else:
     su.show(subdistribution)
     su.say(su.in_words(subdistribution))
 
-# %% [markdown] tags=["subgroups"] journal_title="Subgroups"
+# %% [markdown] journal_title="Subgroups" tags=["subgroups"]
 # (compare-subgroups)=
 # ## Within subgroups
 #

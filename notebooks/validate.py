@@ -269,7 +269,7 @@ results["risk.kaplan_meier"] = overstated.estimates("kaplan_meier")
 su.show(overstated)
 su.say(su.in_words(overstated))
 
-# %% [markdown] tags=["risks"] journal_title="Net benefit"
+# %% [markdown] journal_title="Net benefit" tags=["risks"]
 # (validate-benefit)=
 # ### Would it help a decision?
 #
