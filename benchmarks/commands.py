@@ -14,9 +14,11 @@ import psutil
 
 from benchmarks.cohorts import PREDICTORS, simulated_table
 from survutil.datasets.seer_simulator import write_export
+from survutil.pipeline.sources import Book
 
-COLUMNS = f"-p time years -p event died -p time_unit years -p predictors {','.join(PREDICTORS)}"
-CHAPTERS = ["cox", "lung", "tcga", "prostate", "esrd", "compare", "cohort", "crosscheck"]
+OUTCOME = "-p time years -p event died -p time_unit years"
+COLUMNS = f"{OUTCOME} -p predictors {','.join(PREDICTORS)}"
+GROUPS = f"{OUTCOME} -p group {PREDICTORS[-1]} -p predictors {','.join(PREDICTORS[:-1])}"
 
 
 def report(match: str) -> None:
@@ -44,7 +46,7 @@ def _commands(book: Path) -> Iterator[tuple[str, str, str]]:
     yield "`build`, one page of prose edited", "build", "build"
     yield "`diff` of two whole books", "diff _build _build", ""
     yield "`build --quick`", "build --quick --out quick", ""
-    for chapter in CHAPTERS:
+    for chapter in Book(book).chapters:
         yield f"`run {chapter}`", f"run {chapter} --out one", ""
     yield "`sweep cox`, 8 runs", "sweep cox -g seed 1..8 --out swept", ""
     yield "`verify` of `cox`", "verify swept/runs/1/cox.json", ""
@@ -52,6 +54,7 @@ def _commands(book: Path) -> Iterator[tuple[str, str, str]]:
         simulated_table(rows, seed=rows).to_csv(book / "rows.csv", index=False)
         yield f"`check`, {rows:,} rows", f"check rows.csv {COLUMNS}", ""
         yield f"`run cohort`, {rows:,} rows", f"run cohort -p data rows.csv {COLUMNS} --out own", ""
+        yield f"`run compare`, {rows:,} rows", f"run compare -p data rows.csv {GROUPS} --out by", ""
         yield f"`predict`, {rows:,} rows", "predict own rows.csv --out risks.csv", ""
     table = simulated_table(200_000, seed=1)
     table.to_parquet(book / "rows.parquet")
