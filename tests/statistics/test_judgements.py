@@ -195,7 +195,7 @@ def test_both_assumptions_share_one_allowance_for_chance():
 @pytest.mark.parametrize(
     ("estimate", "null", "text"),
     [
-        ((0.02, 0.00004, 0.04), 0, "0.02000 (0.00004 to 0.04000)"),
+        ((0.02, 0.00004, 0.04), 0, "0.020 (0.00004 to 0.040)"),
         ((1.2, 0.998, 1.4), 1, "1.200 (0.998 to 1.400)"),
         ((1.2, 1.0, 1.4), 1, "1.20 (1.00 to 1.40)"),
         ((1.2, np.nan, np.nan), 1, "1.20"),
