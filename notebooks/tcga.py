@@ -226,7 +226,7 @@ su.say(
     f"where the paper reads {results.as_printed('km.floor.tumor_free')}.",
     f"With tumour, it says that survival is {results.as_printed('km.floor.with_tumor')} after day 2,000.",
     f"Ours is {number(surviving(cohort, 'tumor_status', 'With tumour', 2000))} on that day,",
-    f"and goes on to end at {number(surviving(cohort, 'tumor_status', 'With tumour'))}, which is what we grade.",
+    f"and goes on to end at {number(surviving(cohort, 'tumor_status', 'With tumour'))}, which we set beside the paper's figure.",
 )
 
 # %% [markdown] tags=["paper-data"]
