@@ -2,16 +2,20 @@
 
 Each solution starts from the last, and only the columns that the strong rule of Tibshirani et al.
 (2012) lets in are worked on. The rest are then checked, so the rule never changes the answer.
+The information is the dear part of a step, so it is carried along the path by secant updates, and
+worked out afresh only when columns enter or the steps are slow to settle.
 """
 
 import numpy as np
 from numba import njit
 
 from survutil.models.cox_fit import CoxFit
-from survutil.models.likelihood import RiskSets, derivatives
+from survutil.models.likelihood import WIDEST, RiskSets, derivatives
 
 MOST_ENTERING = 100
-MOST_STEPS, MOST_SWEEPS = 100, 10_000
+# So few columns are all worked on from the start.
+FEW_COLUMNS = 50
+MOST_REFRESHES, MOST_STEPS, MOST_HALVINGS, MOST_SWEEPS = 100, 5, 60, 10_000
 # An unpenalised term whose coefficient would be infinite gets a normal prior with this standard
 # deviation, for its effect across its whole range. Like Firth's penalty, it adds about half an
 # event to a group that has none.
@@ -40,9 +44,10 @@ class LassoSolver:
         rows: np.ndarray | None = None,
         tolerance: float = 1e-7,
     ) -> None:
+        rows = np.arange(len(y)) if rows is None else rows
         self.Z, self.free, self.tolerance = Z, free, tolerance
-        self.rows = rows = np.arange(len(y)) if rows is None else rows
-        self.sets = RiskSets(y[rows], strata=strata[rows])
+        self._sets = RiskSets(y[rows], strata=strata[rows])
+        self._rows, self._outcome = rows[self._sets.order], tied_events(self._sets)
         self.coef, self._ridge = np.zeros((2, len(free)))
         self.separated, self._working = np.zeros((2, len(free)), bool)
         if free.any():
@@ -52,76 +57,127 @@ class LassoSolver:
         self._admit(np.flatnonzero(free))
         self._solve(0.0)
         self.penalty = float(self._pull[~free].max(initial=0.0))
+        if len(free) <= FEW_COLUMNS:
+            self._admit(np.flatnonzero(~free))
 
     def advance(self, penalty: float) -> None:
-        """Move `coef`, `score` (n,) and `likelihood` to the solution for this penalty."""
-        entering = self._strongest_over(2 * penalty - self.penalty)
-        while True:
-            if len(entering):
-                self._admit(entering)
+        """Move `coef` and `likelihood` to the solution for this penalty."""
+        self._admit_over(2 * penalty - self.penalty)
+        self._solve(penalty)
+        while self._admit_over(penalty):
             self._solve(penalty)
-            entering = self._strongest_over(penalty)
-            if not len(entering):
-                break
         self.penalty = penalty
 
-    def _strongest_over(self, bound: float) -> np.ndarray:
+    def held_out(self, fold: "LassoSolver") -> float:
+        """The share of our likelihood that the fold's left-out rows have, at its solution."""
+        score = (fold._block @ fold.coef[fold._working])[self._rows]
+        return breslow(score, *self._outcome) - fold.likelihood
+
+    def _admit_over(self, bound: float) -> bool:
+        """Let in the columns that are pulled hardest, if harder than `bound`; say if any were."""
+        if self._block is self.Z:
+            return False
         outside = np.flatnonzero((self._pull > bound) & ~self._working)
-        return outside[np.argsort(-self._pull[outside], kind="stable")[:MOST_ENTERING]]
+        if len(outside):
+            self._admit(outside[np.argsort(-self._pull[outside], kind="stable")[:MOST_ENTERING]])
+        return len(outside) > 0
 
     def _admit(self, columns: np.ndarray) -> None:
-        self._working[columns] = True
-        # Until more columns enter, the last information gives each first step for free.
-        self._information: np.ndarray | None = None
-        self._block = self.Z if self._working.all() else self.Z.compress(self._working, axis=1)
-        self._sorted = self._block.take(self.rows[self.sets.order], axis=0)
+        at = self._working
+        at[columns] = True
+        self._block = self.Z if at.all() else self.Z.compress(at, axis=1)
+        self._sorted = self._block.take(self._rows, axis=0)
+        self._terms = len(self._rows) * ~self.free[at], self._ridge[at]
+        self._refresh()
+
+    def _refresh(self) -> None:
+        """Set the quadratic that stands in for the likelihood about the present coefficients."""
+        coef, ones = self.coef[self._working], np.ones(len(self._rows))
+        value, slope, information = derivatives(coef, self._sorted, self._sets.rows, False, ones)
+        information += np.diag(self._ridge[self._working])
+        self._quadratic = coef, np.array([value]), slope, information
 
     def _solve(self, penalty: float) -> None:
-        """Fit the working columns, and find how hard the likelihood pulls on every column."""
-        at = self._working
-        if at.any():
-            self.coef[at] = self._newton(penalty * len(self.rows) * ~self.free[at], self._ridge[at])
-        self.score, residuals = self._block @ self.coef[at], np.zeros(len(self.Z))
-        self.likelihood, residuals[self.rows] = self.sets.gradient(self.score[self.rows])
-        self._slope = residuals @ self.Z
-        self._pull = np.abs(self._slope) / len(self.rows)
-
-    def _newton(self, penalties: np.ndarray, ridge: np.ndarray) -> np.ndarray:
-        """Newton's method with step halving. Each step solves a penalised quadratic."""
-        coef, step, best = self.coef[self._working], np.zeros(len(ridge)), -np.inf
-        given = self._sorted, self.sets.rows, False, np.ones(len(self.rows))
-        # The error left by a step is about its own size squared, over the number of events.
-        small = np.sqrt(self.tolerance * self.sets.rows.event.sum())
-
-        def target(slope: np.ndarray, information: np.ndarray) -> np.ndarray:
-            return _descend(coef, slope - ridge * coef, information, penalties, self.tolerance)
-
-        if self._information is not None:
-            step = target(self._slope[self._working], self._information) - coef
-        for _ in range(MOST_STEPS):
-            trial = coef + step
-            value, slope, information = derivatives(trial, *given)
-            value -= penalties @ np.abs(trial) + ridge @ trial**2 / 2
-            if not (np.isfinite(information).all() and value >= best - 1e-12 * abs(best)):
-                step = step / 2
-                continue
-            coef, best, self._information = trial, value, information + np.diag(ridge)
-            step = target(slope, self._information) - coef
-            if step @ self._information @ step < small:
-                return coef + step
-        return coef
+        """Fit the working columns, and find how hard the likelihood pulls on any others."""
+        for _ in range(MOST_REFRESHES):
+            self.coef[self._working], self.likelihood, settled = _climb(
+                self._sorted, self._outcome, self._quadratic, self._terms, penalty, self.tolerance
+            )
+            if settled:
+                break
+            self._refresh()
+        if self._block is not self.Z or not penalty:
+            score, residuals = self._sorted @ self.coef[self._working], np.zeros(len(self.Z))
+            breslow(score, *self._outcome)
+            residuals[self._rows] = score
+            self._pull = np.abs(residuals @ self.Z) / len(self._rows)
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
+def _climb(
+    Z: np.ndarray,
+    outcome: tuple[np.ndarray, np.ndarray, np.ndarray],
+    quadratic: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    terms: tuple[np.ndarray, np.ndarray],
+    penalty: float,
+    tolerance: float,
+) -> tuple[np.ndarray, float, bool]:
+    """A few quasi-Newton steps, each of which solves the penalised `quadratic` and then moves it.
+
+    `terms` holds each column's multiple of the penalty, and its ridge. Returns the coefficients,
+    their likelihood, and whether they have settled.
+    """
+    (event, deaths, stratum), (centre, value, slope, information) = outcome, quadratic
+    (multiple, ridge), columns = terms, range(len(centre))
+    coef, left, penalties = np.empty(len(centre)), np.empty(len(centre)), np.empty(len(centre))
+    for _ in range(MOST_STEPS):
+        for j in columns:
+            coef[j], left[j] = centre[j], slope[j] - ridge[j] * centre[j]
+            penalties[j] = penalty * multiple[j]
+        _descend(coef, left, information, penalties, tolerance)
+        size = rise = 0.0
+        for j in columns:
+            step = coef[j] - centre[j]
+            left[j] = slope[j] - ridge[j] * centre[j] - left[j]  # The information times the step.
+            size += step * left[j]
+            rise += step * (slope[j] - (left[j] - ridge[j] * step) / 2)
+        if size <= tolerance * len(Z):
+            return coef, value[0] + rise, True
+        for _ in range(MOST_HALVINGS):
+            residuals = Z @ coef
+            reached = breslow(residuals, event, deaths, stratum)
+            gain = reached - value[0]
+            for j in columns:
+                gain -= penalties[j] * (abs(coef[j]) - abs(centre[j]))
+                gain -= ridge[j] * (coef[j] * coef[j] - centre[j] * centre[j]) / 2
+            if gain >= -1e-12 * abs(value[0]):
+                break
+            for j in columns:
+                coef[j], left[j] = (coef[j] + centre[j]) / 2, left[j] / 2
+        change, expected, found = residuals @ Z, 0.0, 0.0
+        for j in columns:
+            step = coef[j] - centre[j]
+            centre[j], slope[j], change[j] = coef[j], change[j], slope[j] - change[j]
+            change[j] += ridge[j] * step
+            expected, found = expected + step * left[j], found + step * change[j]
+        value[0] = reached
+        if found > 1e-6 * expected > 0:  # Broyden, Fletcher, Goldfarb and Shanno's update.
+            for j in columns:
+                up, down = change[j] / found, left[j] / expected
+                for k in columns:
+                    information[j, k] += up * change[k] - down * left[k]
+    return coef, value[0], False
+
+
+@njit(error_model="numpy")
 def _descend(
-    start: np.ndarray,
+    coef: np.ndarray,
     slope: np.ndarray,
     information: np.ndarray,
     penalties: np.ndarray,
     tolerance: float,
-) -> np.ndarray:
-    """Coordinate descent on the quadratic with this `slope` and `information` at `start`."""
-    coef, slope = start.copy(), slope.copy()
+) -> None:
+    """Coordinate descent on a penalised quadratic, which moves `coef` and its `slope` there."""
     for _ in range(MOST_SWEEPS):
         largest = 0.0
         for j in range(len(coef)):
@@ -137,4 +193,48 @@ def _descend(
                     slope[k] -= move * information[j, k]
         if largest < tolerance:
             break
-    return coef
+
+
+def tied_events(sets: RiskSets) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For `breslow`: each sorted row's event, the events of the time that it ends, its stratum."""
+    time, event, stratum, _ = sets.rows
+    ends = np.flatnonzero(np.append((time[1:] != time[:-1]) | (stratum[1:] != stratum[:-1]), True))
+    deaths = np.zeros(len(time))
+    deaths[ends] = np.diff(event.cumsum()[ends], prepend=0)
+    return event.astype(float), deaths, stratum
+
+
+@njit(cache=True, error_model="numpy")
+def breslow(score: np.ndarray, event: np.ndarray, deaths: np.ndarray, stratum: np.ndarray) -> float:
+    """The log likelihood of sorted scores, which it replaces by observed less expected events.
+
+    It is `RiskSets.gradient` for Breslow's ties and no late entry, in a third of the time.
+    Weights are relative to a level, which rises if a wild score would overflow.
+    """
+    n = len(score)
+    levels, hazards = np.empty(n), np.empty(n)
+    value, level, at_risk, product = 0.0, 0.0, 0.0, 1.0
+    for i in range(n):
+        if i == 0 or stratum[i] != stratum[i - 1]:
+            level, at_risk = score[i], 0.0
+        elif score[i] > level + WIDEST:
+            level, at_risk = score[i], at_risk * np.exp(level - score[i])
+        value += event[i] * score[i] - deaths[i] * level
+        score[i] = np.exp(score[i] - level)
+        at_risk += score[i]
+        levels[i], hazards[i] = level, deaths[i] / at_risk
+        # Logarithms are dear, so the risk sets of untied events are multiplied together first.
+        product *= at_risk if deaths[i] == 1 else 1.0
+        if deaths[i] > 1:
+            value -= deaths[i] * np.log(at_risk)
+        if product > 1e100:
+            value, product = value - np.log(product), 1.0
+    cumulative = 0.0
+    for i in range(n - 1, -1, -1):
+        cumulative += hazards[i]
+        score[i] = event[i] - score[i] * cumulative
+        if stratum[i] != stratum[i - 1]:
+            cumulative = 0.0
+        elif levels[i] != levels[i - 1]:
+            cumulative *= np.exp(levels[i - 1] - levels[i])
+    return value - np.log(product)

@@ -106,9 +106,7 @@ class Lasso(HazardModel):
             for solver in (whole, *folds):
                 solver.advance(penalty)
             path.append(whole.coef.copy())
-            # The held-out rows' share of the likelihood: everyone's, less the training rows'.
-            shares = [whole.sets.evaluate(fold.score).value - fold.likelihood for fold in folds]
-            likelihood.append(sum(shares))
+            likelihood.append(sum(whole.held_out(fold) for fold in folds))
             if likelihood[-1] < max(likelihood) - HOPELESS:
                 break
         table = pd.DataFrame(np.array(path), penalties[: len(path)], self.encoder_.terms_)
