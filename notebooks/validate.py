@@ -67,9 +67,11 @@ from survutil.evaluation.risk_groups import THIRDS
 from survutil.folders import find_book
 from survutil.report import privacy
 from survutil.report.follow_up_limits import limit_sentences
+from survutil.report.model_file import landmark_note
 from survutil.report.model_input import load_model
 from survutil.report.published import Published
 from survutil.report.views.calibration import observed_risks, verdict_sentences
+from survutil.report.views.cohort import landmark_sentence
 from survutil.report.views.published import UPDATE_WORDS, gaps_filled
 from survutil.report.views.scores import left_out
 from survutil.report.wording import by_horizon, by_horizons
@@ -127,6 +129,7 @@ su.say(
     f"This cohort has too little follow-up, or no event, to check its risk{by_horizons(unchecked, unit, 'or')}."
     if unchecked
     else "",
+    landmark_note(given),
     *limit_sentences(given),
     su.in_words(cohort),
 )
@@ -361,6 +364,7 @@ su.show_calculator(saved)
 # %% tags=["summary"]
 c_index = number(ranking.estimates("harrell_c")["published"], 3, null=0.5)
 su.say(
+    landmark_sentence(cohort),
     su.in_words(mix) if mix.marked("far") else "",
     f"Over all follow-up in this cohort, “{published.name}” has a C-index of {c_index}.",
     slope_verdict,

@@ -113,7 +113,8 @@
   function state(words, model, risks) {
     for (const horizon of model.horizons) {
       const risk = risks[model.times.indexOf(horizon)];
-      const when = `by ${horizon} ${horizon === 1 ? model.time_unit.replace(/s$/, "") : model.time_unit}`;
+      const unit = horizon === 1 ? model.time_unit.replace(/s$/, "") : model.time_unit;
+      const when = `by ${horizon} ${unit}${model.landmark ? " after the landmark" : ""}`;
       if (risk === undefined) {
         add(words, "p", { class: "caution" }, `No risk is given ${when}: too few patients like this one were followed for so long.`);
       } else {
@@ -137,7 +138,7 @@
       const risk = risks[model.times.indexOf(time)];
       if (time && risk !== undefined) add(plot, "circle", { cx: x(time), cy: y(risk), r: 4 });
     }
-    add(plot, "text", { x: x(end / 2), y: 205, "text-anchor": "middle" }, `Time (${model.time_unit})`);
+    add(plot, "text", { x: x(end / 2), y: 205, "text-anchor": "middle" }, `Time${model.landmark ? " from the landmark" : ""} (${model.time_unit})`);
   }
 
   function start(root) {
@@ -147,6 +148,7 @@
     const form = add(root, "form", { "aria-label": "Patient profile", autocomplete: "off" });
     const fields = new Map([...model.predictors, ...model.strata].map((each) => [each, field(form, each)]));
     const answer = add(root, "div", { class: "answer" });
+    if (root.dataset.note) add(answer, "p", { class: "caution" }, root.dataset.note);
     const words = add(answer, "div", { role: "status" });
     const plot = add(answer, "svg", { viewBox: "0 0 340 212", role: "img", "aria-label": `Predicted risk of ${model.event} over time` });
 

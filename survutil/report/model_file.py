@@ -25,6 +25,7 @@ from survutil.models.hazard import HazardModel, NoEffects
 from survutil.report import privacy
 from survutil.report.follow_up_limits import limits, unsupported
 from survutil.report.ranges import accepted_range, fitted_range
+from survutil.report.wording import duration
 
 FORMAT = 1
 
@@ -65,6 +66,8 @@ def export_model(
             for cause in model.causes_
         ],
     }
+    if cohort.landmark:
+        saved["landmark"] = cohort.landmark
     numbers = [each for each in saved["predictors"] if "range" in each and "choices" not in each]
     for each in numbers:
         each["accepts"] = accepted_range(cohort, each["name"], len(numbers))
@@ -117,10 +120,22 @@ def on_penalty(saved: Mapping[str, Any], X: pd.DataFrame) -> pd.DataFrame:
     return marks
 
 
+def landmark_note(saved: Mapping[str, Any]) -> str:
+    """Whom the risks of a model with a landmark are for; nothing for any other."""
+    if not saved.get("landmark"):
+        return ""
+    return (
+        "The model's risks are only for patients still at risk at a landmark of "
+        f"{duration(saved['landmark'], saved['time_unit'])}, with their values at that time. "
+        "Its clock restarts there, so every time is counted from the landmark."
+    )
+
+
 def calculator_html(saved: Mapping[str, Any]) -> str:
     """The element that the site's script turns into a calculator."""
     fallback = "The risk calculator runs on the built site, and needs JavaScript."
-    return f'<div class="calculator" data-model="{escape(json.dumps(saved))}">{fallback}</div>'
+    model, note = escape(json.dumps(saved)), escape(landmark_note(saved))
+    return f'<div class="calculator" data-model="{model}" data-note="{note}">{fallback}</div>'
 
 
 def _blur_means(saved: dict[str, Any], encoder: Encoder, cohort: Cohort) -> None:

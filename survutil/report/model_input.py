@@ -75,6 +75,7 @@ class SavedModel(_Saved):
 
     event: str
     time_unit: str
+    landmark: Annotated[float, Field(ge=0)] | None = None
     horizons: Annotated[list[float], Field(min_length=1)]
     times: list[float]
     predictors: list[Annotated[_Number | _Category, Field(discriminator="type")]]

@@ -16,7 +16,7 @@ from survutil.data.reading.model_levels import level_advice
 from survutil.errors import InputError
 from survutil.report.centres import centre_advice, plausible_range
 from survutil.report.follow_up_limits import limit_sentences, unsupported
-from survutil.report.model_file import on_penalty, risks
+from survutil.report.model_file import landmark_note, on_penalty, risks
 from survutil.report.model_input import load_model
 from survutil.report.spreadsheet import spreadsheet_text
 from survutil.report.wording import count, counted, listed
@@ -50,6 +50,8 @@ def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]
     table = pd.DataFrame({"line": new.lines})
     if new.ids is not None:
         table["id"] = list(map(spreadsheet_text, new.ids))
+    if saved.get("landmark"):
+        table["from_landmark"] = saved["landmark"]
     table[[f"risk_{horizon:g}" for horizon in saved["horizons"]]] = chances
     if saved.get("penalised"):
         table["penalised"] = _named(on_penalty(saved, X))
@@ -65,7 +67,8 @@ def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]
     advice += centre_advice(saved, X, outside & ~impossible)
     if unsupported(saved, X).any():
         advice += limit_sentences(saved)
-    return "\n".join([*new.notes, *_summary(saved, table, scored, out), *advice])
+    lines = [*new.notes, *_summary(saved, table, scored, out), landmark_note(saved), *advice]
+    return "\n".join(filter(None, lines))
 
 
 def _known(described: Mapping[str, Any]) -> Known:

@@ -1,18 +1,20 @@
 """A loaded model set to work on a cohort: its predictions, and the ways to update it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from survutil.data.cohort import Cohort
+from survutil.errors import InputError
 from survutil.evaluation.comparison import Prediction
 from survutil.models.cox import FEWEST_IMPUTATIONS, Cox
 from survutil.models.hazard import HazardModel
 from survutil.models.updating import Recalibrated, SameTerms
 from survutil.report import privacy
-from survutil.report.model_file import log_hazards, risks, saved_rule
+from survutil.report.model_file import landmark_note, log_hazards, risks, saved_rule
 
 
 class Published:
@@ -24,6 +26,7 @@ class Published:
     """
 
     def __init__(self, saved: Mapping[str, Any], cohort: Cohort) -> None:
+        cohort = _from_landmark(saved, cohort)
         self.name = saved.get("name") or saved["file"]
         self.typed = "centres" in saved
         self.strata = [each["name"] for each in saved["strata"]]
@@ -78,6 +81,18 @@ class Published:
         if not self.thin_terms():
             models["refit"] = Cox("efron", self.strata, encoder, FEWEST_IMPUTATIONS, seed)
         return models
+
+
+def _from_landmark(saved: Mapping[str, Any], cohort: Cohort) -> Cohort:
+    """A file does not show whether its times already count from the model's landmark."""
+    if not saved.get("landmark") or cohort.landmark:
+        return cohort
+    if cohort.landmark is None:
+        raise InputError(
+            f"{landmark_note(saved)} Set `landmark` to {saved['landmark']:g}, or to 0 if the "
+            "file's times already count from there."
+        )
+    return replace(cohort, landmark=saved["landmark"])
 
 
 def _with_filling(saved: Mapping[str, Any], cohort: Cohort) -> dict[str, Any]:

@@ -167,3 +167,11 @@ def test_a_number_just_past_the_fitted_range_is_accepted(visit):
     for dose, risks in ((2400, by_hand(2400)), (2600, [])):
         page.locator(".calculator input").fill(str(dose))
         assert shown(page) == risks
+
+
+def test_a_landmark_is_stated_beside_the_risks(visit):
+    assert "landmark" not in visit().locator(".answer").text_content()
+    answer = visit(MODEL | {"landmark": 0.5}).locator(".answer").text_content()
+    assert "still at risk at a landmark of 0.5 years" in answer
+    assert "by 2 years after the landmark" in answer
+    assert "Time from the landmark (years)" in answer

@@ -13,7 +13,9 @@ from survutil.cli import main
 from survutil.data.cohort import Cohort, Source
 from survutil.errors import InputError
 from survutil.report.model_file import risks
+from survutil.report.model_input import load_model
 from survutil.report.predict import predict_file
+from survutil.report.published import Published
 from survutil.report.ranges import accepted_range, fitted_range
 
 EXAMPLE = Path(__file__).with_name("example-model.json")
@@ -37,6 +39,27 @@ def predict(tmp_path, capsys):
 
 def released():
     return json.loads((RELEASED / "model.json").read_bytes())
+
+
+def test_a_landmark_is_saved_and_told_to_whoever_uses_the_model(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"t": rng.exponential(9, 200), "e": 1, "age": rng.normal(60, 9, 200)})
+    frame.to_csv(new := tmp_path / "new.csv", index=False)
+
+    def read(**reading):
+        columns = {"time": "t", "event": "e", "predictors": ["age"]}
+        return su.read_cohort(frame, **columns, time_unit="years", **reading)
+
+    for landmark in (None, 2):
+        cohort = read(landmark=landmark)
+        saved = su.export_model(su.Cox().fit(cohort.X, cohort.y), cohort, [5])
+        (file := tmp_path / "model.json").write_text(json.dumps(saved))
+        said = predict_file(file, new, tmp_path / "risks.csv", {})
+        assert ("still at risk at a landmark of 2 years" in said) == bool(landmark)
+        assert ("from_landmark" in pd.read_csv(tmp_path / "risks.csv")) == bool(landmark)
+    with pytest.raises(InputError, match="Set `landmark` to 2, or to 0"):
+        Published(load_model(file), read())
+    assert Published(load_model(file), read(landmark=0)).cohort.landmark == 2
 
 
 def test_a_stored_model_gives_the_risks_that_its_format_describes(tmp_path):
