@@ -1,5 +1,6 @@
 """DeepSurv (Katzman et al. 2018): a network in place of Cox's linear predictor."""
 
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from survutil.errors import InputError
 from survutil.models.encoding import Encoder
 from survutil.models.hazard import HazardModel
 from survutil.models.likelihood import RiskSets
-from survutil.models.network import Network, adam, sgd
+from survutil.models.network import Network, adam, as_inputs, sgd
 from survutil.models.splits import event_split, groups_of
 from survutil.parallel import seeds
 
@@ -28,9 +29,8 @@ class Committee(NamedTuple):
     members: list[Trained]
 
     def predict(self, Z: np.ndarray) -> np.ndarray:
-        # Rounded, so that equal patients tie wherever they fall in the matrix product.
-        inputs = np.ascontiguousarray(Z.T)
-        return np.mean([each.network.forward(inputs)[0].round(10) for each in self.members], axis=0)
+        inputs = as_inputs(Z)
+        return np.mean([each.network.predict(inputs) for each in self.members], axis=0)
 
 
 class DeepSurv(HazardModel):
@@ -87,7 +87,7 @@ class DeepSurv(HazardModel):
         needed = 3 if self.patience else 1
         if y["event"].sum() < needed:
             raise InputError(f"DeepSurv needs at least {needed} events in every training set.")
-        # Freeing one large block makes glibc keep its heap from epoch to epoch: twice the speed.
+        # Freeing one large block makes glibc keep its heap from epoch to epoch.
         np.empty(30_000_000, np.uint8)
         order = np.lexsort((*Z.T, y["event"], y["time"]))
         seed, groups = self._seed(), groups_of(self.groups_, order)
@@ -96,20 +96,21 @@ class DeepSurv(HazardModel):
 
     def _train(self, Z: np.ndarray, y: np.ndarray, groups: np.ndarray | None, seed: int) -> Trained:
         rows = event_split(y["event"], 0.8, seed, groups) if self.patience else [slice(None)]
-        parts = [(Z[each].T.copy(), RiskSets(y[each])) for each in rows]
+        parts = [(as_inputs(Z[each]), RiskSets(y[each])) for each in rows]
         (inputs, sets), held = parts[0], parts[1] if self.patience else None
         rng = np.random.default_rng(seed)
-        network = Network([len(inputs), *[self.width] * self.depth], self.activation, rng)
+        network = Network(Z.shape[1], self.depth, self.width, self.activation, rng)
+        descend = network.descent(inputs, partial(cox_loss, sets), self.dropout)
         step = {"adam": adam, "sgd": sgd}[self.optimiser](self.learning_rate, self.momentum)
         losses: dict[str, list[float]] = {"training": [], "validation": []}
         for epoch in range(1, self.epochs + 1):
-            loss, gradient = loss_and_gradient(network, inputs, sets, self.dropout, rng)
+            loss, gradient = descend(rng)
             # Clipping keeps a too-eager learning rate from overflowing.
-            gradient /= max(1.0, float(np.linalg.norm(gradient)) / MAX_GRADIENT_NORM)
+            gradient /= max(1.0, np.sqrt(np.square(gradient).sum()) / MAX_GRADIENT_NORM)
             network.parameters -= step(gradient)
             losses["training"].append(loss)
             if held:
-                value = held[1].evaluate(network.forward(held[0])[0]).value
+                value = held[1].evaluate(network.predict(held[0])).value
                 losses["validation"].append(-value / held[1].rows.event.sum())
             if not held or np.argmin(losses["validation"]) == epoch - 1:
                 best, kept = epoch, network.parameters.copy()
@@ -119,11 +120,8 @@ class DeepSurv(HazardModel):
         return Trained(network, best, losses)
 
 
-def loss_and_gradient(
-    network: Network, inputs: np.ndarray, sets: RiskSets, dropout: float, rng: np.random.Generator
-) -> tuple[float, np.ndarray]:
-    """The negative log partial likelihood per event, and its gradient by the parameters."""
-    score, backward = network.forward(inputs, dropout, rng)
+def cox_loss(sets: RiskSets, score: np.ndarray) -> tuple[float, np.ndarray]:
+    """The negative log partial likelihood per event, and its gradient by the scores."""
     value, gradient = sets.gradient(score)
-    events = sets.rows.event.sum()
-    return -value / events, backward(-gradient / events)
+    events = np.count_nonzero(sets.rows.event)
+    return -value / events, gradient / -events

@@ -2,93 +2,106 @@
 
 from collections.abc import Callable
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-SELU_SCALE, SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
+from survutil.models import layers
+from survutil.models.layers import ACTIVATIONS, BLOCK, TILE
+
 Elementwise = Callable[[np.ndarray], np.ndarray]
 
 
-def _selu(z: np.ndarray) -> np.ndarray:
-    below = np.minimum(z, 0)
-    z -= below
-    z += SELU_ALPHA * (np.exp(below, out=below) - 1)
-    z *= SELU_SCALE
-    return z
+class Inputs(NamedTuple):
+    """The terms of `n` patients, laid out for `layers`."""
+
+    blocks: np.ndarray
+    n: int
 
 
-def _tanh(z: np.ndarray) -> np.ndarray:
-    """By way of the exponential, which numpy computes faster."""
-    return 1 - 2 / (np.exp(2 * np.minimum(z, 300)) + 1)
-
-
-def _selu_slope(a: np.ndarray) -> np.ndarray:
-    negative = a <= 0
-    return negative * (a + SELU_SCALE * (SELU_ALPHA - 1)) + SELU_SCALE
-
-
-# Each function, which may overwrite its input, and its slope written in terms of its own output.
-ACTIVATIONS: dict[str, tuple[Elementwise, Elementwise]] = {
-    "relu": (lambda z: np.maximum(z, 0, out=z), lambda a: a > 0),
-    "tanh": (_tanh, lambda a: 1 - a * a),
-    "selu": (_selu, _selu_slope),
-}
+def as_inputs(Z: np.ndarray) -> Inputs:
+    n, terms = Z.shape
+    padded = np.zeros((_round_up(n, BLOCK), _round_up(terms + 1, TILE)), np.float32)
+    padded[:n, :terms], padded[:, terms] = Z, 1
+    return Inputs(padded.reshape(-1, BLOCK, padded.shape[1]), n)
 
 
 class Network:
-    """Layers of the given sizes. Every weight and bias is a view into the vector `parameters`.
+    """`depth` hidden layers of `width` units.
 
-    Inputs have shape (features, n): a unit's values over the patients lie together in memory.
-    Single precision would be faster, but its results differ from one processor to the next.
+    The vector `parameters` has each unit's weights and then its bias, unit after unit.
     """
 
-    def __init__(self, sizes: list[int], activation: str, rng: np.random.Generator) -> None:
-        self.activation = activation
-        self.shapes = [(after, before + 1) for before, after in pairwise([*sizes, 1])]
-        draws = [rng.uniform(-1, 1, rows * width) / np.sqrt(width) for rows, width in self.shapes]
+    def __init__(
+        self, terms: int, depth: int, width: int, activation: str, rng: np.random.Generator
+    ) -> None:
+        self.depth, self.width, self.activation = depth, width, ACTIVATIONS.index(activation)
+        self._columns = _round_up(width + 1, TILE)
+        self._shape = depth + 1, _round_up(max(terms, width) + 1, TILE), self._columns
+        grid = np.arange(np.prod(self._shape)).reshape(self._shape)
+        sizes = pairwise([terms, *[width] * depth, 1])
+        places = [grid[at, : before + 1, :after].T for at, (before, after) in enumerate(sizes)]
+        self._places = np.concatenate(places, axis=None)
+        self._from_hidden = np.isin(self._places, grid[1:, :width])
+        draws = [rng.uniform(-1, 1, each.size) / np.sqrt(each.shape[1]) for each in places]
         self.parameters: np.ndarray = np.concatenate(draws)
 
-    def layers(self) -> list[np.ndarray]:
-        """One matrix a layer: the weights, then the bias as the last column."""
-        ends = np.cumsum([rows * width for rows, width in self.shapes])[:-1]
-        return list(map(np.reshape, np.split(self.parameters, ends), self.shapes))
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        """The output, shape (n,). Equal patients get equal scores."""
+        keys = np.zeros((len(inputs.blocks), self.depth), np.uint32)
+        return self._forward(inputs, self._weights(1.0), 0.0, keys, self._room(1))
 
-    def forward(
-        self, inputs: np.ndarray, dropout: float = 0.0, rng: np.random.Generator | None = None
-    ) -> tuple[np.ndarray, Elementwise]:
-        """The output (n,), and a function from its gradient to the gradient of `parameters`."""
-        activate, slope = ACTIVATIONS[self.activation]
-        layers, values, masks = self.layers(), [inputs], []
+    def descent(
+        self,
+        inputs: Inputs,
+        loss: Callable[[np.ndarray], tuple[float, np.ndarray]],
+        dropout: float,
+    ) -> Callable[[np.random.Generator], tuple[float, np.ndarray]]:
+        """A function that drops units at random, and gives the loss and its gradient by the
+        `parameters` of the moment. `loss` takes the outputs, and gives its gradient by them."""
+        blocks = inputs.blocks
+        hidden, by_score = self._room(len(blocks)), np.zeros(blocks.shape[:2], np.float32)
         # Surviving units are scaled up through the next layer's weights, which is cheaper.
-        gains = [1.0] + [1 / (1 - dropout)] * (len(layers) - 1)
-        weights = [layer[:, :-1] * gain for layer, gain in zip(layers, gains, strict=True)]
-        for layer, weight in zip(layers[:-1], weights, strict=False):
-            hidden = weight @ values[-1]
-            hidden += layer[:, -1:]
-            hidden = activate(hidden)
-            if dropout and rng:
-                masks.append(_keep(hidden.shape, dropout, rng))
-                hidden *= masks[-1]
-            values.append(hidden)
+        gains = np.where(self._from_hidden, 1 / (1 - dropout), 1.0)
 
-        def backward(gradient: np.ndarray) -> np.ndarray:
-            delta, parts = gradient[None, :], []
-            for depth in reversed(range(len(layers))):
-                by_weight = delta @ values[depth].T * gains[depth]
-                parts.append(np.column_stack([by_weight, delta.sum(axis=1)]).ravel())
-                if depth:
-                    delta = np.dot(weights[depth].T, delta)
-                    passed = slope(values[depth])
-                    delta *= passed * masks[depth - 1] if masks else passed
-            return np.concatenate(parts[::-1])
+        def evaluate(rng: np.random.Generator) -> tuple[float, np.ndarray]:
+            keys = rng.integers(2**32, size=hidden.shape[:2], dtype=np.uint32)
+            weights, gradient = self._weights(gains), np.zeros(self._shape)
+            scores = self._forward(inputs, weights, dropout, keys, hidden)
+            value, by_score.ravel()[: inputs.n] = loss(scores)
+            transposed = weights.mT.copy()
+            layers.backward(
+                blocks, transposed, self.width, self.activation, hidden, by_score, gradient
+            )
+            return value, gradient.take(self._places) * gains
 
-        return (weights[-1] @ values[-1] + layers[-1][:, -1:])[0], backward
+        return evaluate
+
+    def _weights(self, gains: np.ndarray | float) -> np.ndarray:
+        weights = np.zeros(self._shape, np.float32)
+        weights.ravel()[self._places] = self.parameters * gains
+        return weights
+
+    def _room(self, blocks: int) -> np.ndarray:
+        return np.empty((blocks, self.depth, BLOCK, self._columns), np.float32)
+
+    def _forward(
+        self,
+        inputs: Inputs,
+        weights: np.ndarray,
+        dropout: float,
+        keys: np.ndarray,
+        hidden: np.ndarray,
+    ) -> np.ndarray:
+        scores, dropped = np.empty(inputs.blocks.shape[:2]), np.uint32(dropout * 2**32)
+        layers.forward(
+            inputs.blocks, weights, self.width, self.activation, dropped, keys, hidden, scores
+        )
+        return scores.ravel()[: inputs.n]
 
 
-def _keep(shape: tuple[int, ...], dropout: float, rng: np.random.Generator) -> np.ndarray:
-    size = int(np.prod(shape))
-    draws = rng.bit_generator.random_raw(size // 4 + 1).view(np.uint16)[:size]
-    return draws.reshape(shape) >= round(dropout * 2**16)
+def _round_up(size: int, multiple: int) -> int:
+    return -(-size // multiple) * multiple
 
 
 def sgd(rate: float, momentum: float) -> Elementwise:

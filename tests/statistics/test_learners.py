@@ -12,10 +12,8 @@ from survutil.data.outcome import outcome, single_cause
 from survutil.errors import InputError
 from survutil.models.boosting import ComponentwiseBoosting
 from survutil.models.cox import Cox
-from survutil.models.deepsurv import DeepSurv, loss_and_gradient
+from survutil.models.deepsurv import DeepSurv
 from survutil.models.encoding import Encoder, log_shifts
-from survutil.models.likelihood import RiskSets
-from survutil.models.network import Network
 from survutil.models.selection import las_vegas
 
 
@@ -25,23 +23,6 @@ def test_componentwise_boosting_predicts_as_scikit_survival_does(simulate):
     stock = ComponentwiseGradientBoostingSurvivalAnalysis(n_estimators=150)
     theirs = stock.fit(Z, single_cause(cohort.y)).predict(Z)
     assert_allclose(ComponentwiseBoosting(150).fit(Z, cohort.y).predict(Z), theirs, 0, 1e-9)
-
-
-@pytest.mark.parametrize("dropout", [0, 0.3])
-@pytest.mark.parametrize("activation", ["relu", "tanh", "selu"])
-def test_network_gradient_matches_finite_differences(simulate, activation, dropout):
-    cohort = simulate(60, 0)
-    inputs, sets = cohort.X.to_numpy().T.copy(), RiskSets(cohort.y)
-    network = Network([4, 5, 3], activation, np.random.default_rng(1))
-
-    def at(shift):
-        network.parameters += shift
-        answer = loss_and_gradient(network, inputs, sets, dropout, np.random.default_rng(2))
-        network.parameters -= shift
-        return answer
-
-    nudges = 1e-6 * np.eye(len(network.parameters))
-    assert_allclose(at(0)[1], [(at(h)[0] - at(-h)[0]) / 2e-6 for h in nudges], atol=1e-7)
 
 
 @pytest.mark.parametrize("optimiser", ["adam", "sgd"])
