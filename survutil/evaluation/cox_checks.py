@@ -85,12 +85,18 @@ def linearity(model: Cox, cohort: Cohort) -> Linearity:
     >>> list(su.linearity(su.Cox().fit(rossi.X, rossi.y), rossi).by_predictor)
     ['age', 'prio']
     """
-    encoder, tests = model.encoder_, {}
-    for name, knots in _bendable(model, cohort).items():
-        term = encoder.owners_.index(name)
-        places = (np.array(knots) - encoder.centre_[term]) / encoder.scale_[term]
-        each = [_bend(fit, term, places) for fit in model.learner_.fits_[:MOST_COPIES]]
-        tests[name] = ChiSquare(float(np.mean(each)), len(knots) - 2)
+    encoder, bendable = model.encoder_, _bendable(model, cohort)
+    statistics: dict[str, list[float]] = {name: [] for name in bendable}
+    for fit in model.learner_.fits_[:MOST_COPIES]:
+        Z = fit.terms()
+        for name, knots in bendable.items():
+            term = encoder.owners_.index(name)
+            places = (np.array(knots) - encoder.centre_[term]) / encoder.scale_[term]
+            statistics[name].append(_bend(fit, Z, spline_basis(Z[:, term], places)[:, 1:]))
+    tests = {
+        name: ChiSquare(float(np.mean(statistics[name])), len(knots) - 2)
+        for name, knots in bendable.items()
+    }
     level = _level(model, cohort)
     return Linearity(tests, _in_doubt(tests, level), cohort, level)
 
@@ -154,19 +160,15 @@ def _drifts(fit: CoxFit) -> tuple[np.ndarray, np.ndarray]:
     return score - fit.derivatives(coef)[1] @ taken, left
 
 
-def _bend(fit: CoxFit, term: int, knots: np.ndarray) -> float:
-    """The statistic for adding a spline's bends to one term."""
-    (rows, efron), p = (fit.risk_sets_.rows, fit.risk_sets_.efron), len(fit.coef_)
-    bends = spline_basis(fit.scaled_[:, term], (knots - fit.centre_[term]) / fit.scale_[term])
-    wider = np.hstack([fit.scaled_, bends[:, 1:]])
+def _bend(fit: CoxFit, Z: np.ndarray, bends: np.ndarray) -> float:
+    """The statistic for adding a spline's bends to the fit's own terms, `Z`."""
     if fit.groups_ is None:
-        own, entry = rows.sign > 0, fit.risk_sets_.entries()
-        y = outcome(rows.time[own], rows.event[own])
-        bent = CoxFit(wider[own], y, fit.risk_sets_.ties, rows.stratum[own], entry=entry)
-        gain = bent.log_likelihood_ - fit.log_likelihood_
+        gain = fit.refitted(np.hstack([Z, bends])).log_likelihood_ - fit.log_likelihood_
         return 2 * max(gain, 0.0)
-    coef = np.append(fit.coef_ * fit.scale_, np.zeros(len(knots) - 2))
-    at = (coef, wider, rows, efron, np.ones(len(wider)))
+    sets, p = fit.risk_sets_, len(fit.coef_)
+    wider = np.hstack([fit.scaled_, bends[sets.order] / np.ptp(bends, axis=0)])
+    coef = np.append(fit.coef_ * fit.scale_, np.zeros(bends.shape[1]))
+    at = (coef, wider, sets.rows, sets.efron, np.ones(len(wider)))
     scores, mixed = fit.by_patient(score_residuals(*at)), derivatives(*at)[2][:p, p:]
     shares = scores[:, p:] - scores[:, :p] @ fit.inverse_ @ mixed
     return _quadratic(shares.sum(axis=0), shares.T @ shares)

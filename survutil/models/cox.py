@@ -123,7 +123,7 @@ class Cox(HazardModel):
         causes = [RiskSets(y, self.ties, strata, self._entry) for y in outcomes]
         Z = encode(encoder.rules_, X)
         copies = impute(encoder.rules_, Z, causes, strata, self.imputations or usual, self._seed())
-        return [(each - encoder.centre_) / encoder.scale_ for each in copies]
+        return [encoder.standardised(each) for each in copies]
 
     def pooled(
         self, completed: Sequence[np.ndarray], y: np.ndarray, strata: np.ndarray
@@ -132,8 +132,8 @@ class Cox(HazardModel):
 
         If any copy needs Firth's penalty, all get it.
         """
-        given = (y, self.ties, strata, self.groups_, self._entry)
-        fits = [CoxFit(Z, *given) for Z in completed]
+        first = CoxFit(completed[0], y, self.ties, strata, self.groups_, self._entry)
+        fits = [first, *map(first.refitted, completed[1:])]
         if any(fit.penalised_ for fit in fits):
             terms, events = (~fits[0].constant_).sum(), y["event"].sum()
             if terms > events:
@@ -143,7 +143,7 @@ class Cox(HazardModel):
                     "It needs fewer predictors or levels."
                 )
             fits = [
-                fit if fit.penalised_ else CoxFit(Z, *given, penalise=True)
+                fit if fit.penalised_ else fit.refitted(Z, penalise=True)
                 for fit, Z in zip(fits, completed, strict=True)
             ]
         return PooledFit(fits) if len(fits) > 1 else fits[0]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -105,7 +105,6 @@ class CoxFit(LinearFit):
     Args:
         groups: equal for the rows of one patient, whose errors are then clustered.
         entry: the time after which each row is at risk.
-        penalise: use Firth's penalty even if there is a maximum.
     """
 
     def __init__(
@@ -116,10 +115,19 @@ class CoxFit(LinearFit):
         strata: np.ndarray | None = None,
         groups: np.ndarray | None = None,
         entry: np.ndarray | None = None,
-        penalise: bool = False,
     ) -> None:
         self.risk_sets_, self.groups_ = RiskSets(y, ties, strata, entry), groups
-        self._fit(Z, penalise)
+        self._fit(Z, np.zeros(Z.shape[1]), penalise=False)
+
+    def refitted(self, Z: np.ndarray, penalise: bool = False) -> "CoxFit":
+        """A fit to the same outcome, on these terms with other values or with more terms after.
+
+        `penalise` uses Firth's penalty even if there is a maximum.
+        """
+        start = np.zeros(Z.shape[1])
+        if self.estimable_.all() and not self.penalised_:
+            start[: len(self.coef_)] = self.coef_
+        return self._blank(self.risk_sets_)._fit(Z, start, penalise)
 
     @property
     def fits_(self) -> Sequence["CoxFit"]:
@@ -177,12 +185,10 @@ class CoxFit(LinearFit):
         sets, patient = self.risk_sets_, self._patients
         count = patient.max() + 1
         copies = np.bincount(rng.integers(count, size=count), minlength=count)[patient]
-        rows = Rows(*(np.repeat(field, copies) for field in sets.rows))
-        refit = copy(self)
-        refit.risk_sets_ = copy(sets)
-        refit.risk_sets_.rows, refit.risk_sets_.order = rows, np.arange(len(rows.time))
-        refit._fit(np.repeat(self.scaled_, copies, axis=0), penalise=False)
-        return refit.coef_ / self.scale_
+        drawn = copy(sets)
+        drawn.rows = Rows(*(np.repeat(field, copies) for field in sets.rows))
+        drawn.order, Z = np.arange(copies.sum()), np.repeat(self.scaled_, copies, axis=0)
+        return self._blank(drawn)._fit(Z, np.zeros(Z.shape[1]), penalise=False).coef_ / self.scale_
 
     def profile(self, weights: np.ndarray) -> Profile:
         back = np.linalg.pinv(self.turn_)
@@ -196,21 +202,29 @@ class CoxFit(LinearFit):
         order = self.risk_sets_.order
         return pd.factorize(order if self.groups_ is None else self.groups_[order])[0]
 
-    def _fit(self, Z: np.ndarray, penalise: bool) -> None:
+    def _blank(self, sets: RiskSets) -> "CoxFit":
+        blank = CoxFit.__new__(CoxFit)
+        blank.risk_sets_, blank.groups_ = sets, self.groups_
+        return blank
+
+    def _fit(self, Z: np.ndarray, start: np.ndarray, penalise: bool) -> Self:
         self.separated_, self.constant_ = np.zeros((2, Z.shape[1]), bool)
         self.estimable_, self.penalised_ = np.ones(Z.shape[1], bool), penalise
-        if penalise or not self._fit_plainly(Z):
+        if penalise or not self._fit_plainly(Z, start):
             self._fit_carefully(Z)
+        return self
 
     def _scale(self, Z: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> None:
         self.centre_, self.scale_ = centre, scale
-        self.scaled_ = np.ascontiguousarray((Z[self.risk_sets_.order] - centre) / scale)
+        self.scaled_ = Z.take(self.risk_sets_.order, axis=0).astype(float, copy=False)
+        self.scaled_ -= centre
+        self.scaled_ /= scale
 
-    def _fit_plainly(self, Z: np.ndarray) -> bool:
+    def _fit_plainly(self, Z: np.ndarray, start: np.ndarray) -> bool:
         """Newton's method alone, which nearly always serves. False if the result is in doubt."""
         sets, spans, self.turn_ = self.risk_sets_, np.ptp(Z, axis=0), np.eye(Z.shape[1])
         self._scale(Z, Z.mean(axis=0), np.where(spans > 0, spans, 1.0))
-        coef = maximise(self.scaled_, sets.rows, sets.efron, np.zeros(Z.shape[1]))
+        coef = maximise(self.scaled_, sets.rows, sets.efron, start * self.scale_)
         self.coef_ = coef / self.scale_
         self.log_likelihood_, _, self.information_ = self.derivatives(coef)
         self.inverse_ = np.linalg.inv(self.information_ + 1e-10 * self.turn_)

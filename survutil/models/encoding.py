@@ -38,10 +38,10 @@ def spline_basis(x: np.ndarray, knots: Sequence[float]) -> np.ndarray:
     if len(knots) < 3:
         return x[:, None]
     k = np.asarray(knots)
-    cubes = np.maximum(x[:, None] - k, 0) ** 3
-    share = (k[-1] - k[:-2]) / (k[-1] - k[-2])
-    bends = cubes[:, :-2] - cubes[:, [-2]] * share + cubes[:, [-1]] * (share - 1)
-    return np.column_stack([x, bends / (k[-1] - k[0]) ** 2])
+    beyond = np.maximum(x - k[:, None], 0)
+    cubes, share = beyond * beyond * beyond, (k[-1] - k[:-2, None]) / (k[-1] - k[-2])
+    bends = cubes[:-2] - cubes[-2] * share + cubes[-1] * (share - 1)
+    return np.column_stack([x, *bends / (k[-1] - k[0]) ** 2])
 
 
 def spline_knots(x: np.ndarray) -> list[float]:
@@ -75,6 +75,9 @@ class Number:
             x = np.log(x + self.log_shift)
         return spline_basis(x, self.knots)
 
+    def terms_of_fill(self) -> np.ndarray:
+        return self.encode(pd.Series([self.fill]))[0]
+
 
 @dataclass(frozen=True)
 class Category:
@@ -95,12 +98,22 @@ class Category:
         return np.where(codes < 0, self.levels.index(self.fill), codes)
 
     def encode(self, column: pd.Series) -> np.ndarray:
-        codes = self._positions(column)[:, None]
-        terms = codes if self.ordinal else codes == np.arange(1, len(self.levels))
-        return np.where(codes < 0, np.nan, terms)
+        return self._terms_by_level().take(self._positions(column), axis=0)
+
+    def terms_of_fill(self) -> np.ndarray:
+        return self._terms_by_level()[self.levels.index(self.fill)]
+
+    def _terms_by_level(self) -> np.ndarray:
+        """A row for each level, and a last one of NaN for a gap."""
+        codes = np.arange(len(self.levels))[:, None]
+        terms = codes if self.ordinal else codes == codes[1:].T
+        return np.vstack([terms, np.full(terms.shape[1], np.nan)])
 
     def _positions(self, column: pd.Series) -> np.ndarray:
         """Each row's place among the levels, or -1 for a gap."""
+        values = column.array
+        if isinstance(values, pd.Categorical) and values.categories.tolist() == list(self.levels):
+            return values.codes
         codes = pd.Categorical(column, categories=self.levels).codes
         if (codes < 0).any() and len(unknown := column[codes < 0].dropna()):
             raise InputError(
@@ -111,8 +124,8 @@ class Category:
 
 
 def learn_category(column: pd.Series, ordinal: bool = False) -> Category:
-    column = column.astype("category")
-    levels, codes = list(column.cat.categories), column.cat.codes.to_numpy()
+    values = pd.Categorical(column)
+    levels, codes = values.categories.tolist(), values.codes
     commonest = np.bincount(codes[codes >= 0], minlength=1).argmax()
     return Category(column.name, levels[commonest], levels, ordinal)
 
@@ -192,18 +205,24 @@ class Encoder(BaseEstimator):
         self.incomplete_ = int(np.isnan(Z).any(axis=1).sum())
         self.__dict__.pop("filler_", None)
         Z = self._filled(Z)
-        scaled = np.array([_named(self.standardise, owner) for owner in self.owners_])
-        varies = np.ptp(Z, axis=0) > 1e-12 * np.abs(Z).max(axis=0)
-        self.centre_ = np.where(scaled, Z.mean(axis=0), 0.0)
-        self.scale_ = np.where(scaled & varies, Z.std(axis=0), 1.0)
-        return (Z - self.centre_) / self.scale_
+        self.centre_, self.scale_ = np.zeros(Z.shape[1]), np.ones(Z.shape[1])
+        if self.standardise:
+            scaled = np.array([_named(self.standardise, owner) for owner in self.owners_])
+            varies = np.ptp(Z, axis=0) > 1e-12 * np.abs(Z).max(axis=0)
+            self.centre_ = np.where(scaled, Z.mean(axis=0), 0.0)
+            self.scale_ = np.where(scaled & varies, Z.std(axis=0), 1.0)
+        return self.standardised(Z)
 
     def fit(self, X: Predictors, y: Any = None) -> Self:
         self.fit_transform(X)
         return self
 
     def transform(self, X: Predictors) -> np.ndarray:
-        return (self._filled(encode(self.rules_, as_table(X))) - self.centre_) / self.scale_
+        return self.standardised(self._filled(encode(self.rules_, as_table(X))))
+
+    def standardised(self, Z: np.ndarray) -> np.ndarray:
+        """Encoded terms, centred and scaled where that was asked for."""
+        return (Z - self.centre_) / self.scale_ if self.standardise else Z
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array(self.terms_, object)
@@ -276,7 +295,7 @@ def encode(rules: Sequence[Number | Category], X: pd.DataFrame) -> np.ndarray:
 
 def usual_terms(rules: Sequence[Number | Category]) -> np.ndarray:
     """The terms of a patient with each predictor at its median or commonest level."""
-    terms = (rule.fill if rule.plain else rule.encode(pd.Series([rule.fill]))[0] for rule in rules)
+    terms = (rule.fill if rule.plain else rule.terms_of_fill() for rule in rules)
     return np.hstack([np.empty(0), *terms])
 
 

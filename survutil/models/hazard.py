@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
 
 from survutil.data.outcome import other_cause
 from survutil.errors import FitError
@@ -57,10 +58,10 @@ class HazardModel(SurvivalModel):
 
     def rank(self, X: Predictors) -> np.ndarray:
         """The log hazard; with strata or competing events, the risk by the median event time."""
-        score = self.predict(X)
+        check_is_fitted(self, "causes_")
         if self.strata or len(self.causes_) > 1:
             return self.predict_incidence(X, [self.typical_time_])[:, 0]
-        return score
+        return self.predict(X)
 
     def _learn(self, Z: np.ndarray, y: np.ndarray, strata: np.ndarray) -> Any:
         """Fit one cause. The result's `predict(Z)` gives log hazards."""

@@ -13,6 +13,8 @@ from survutil.data.outcome import merge_near_ties
 Ties = Literal["efron", "breslow"]
 # Scores this far apart still give weights that a float can hold and add up.
 WIDEST = 300.0
+# Rows are multiplied out this many at a time, which keeps the work in the processor's cache.
+BLOCK = 256
 
 
 class Rows(NamedTuple):
@@ -82,11 +84,6 @@ class RiskSets:
         """The log likelihood and its derivative by each score: observed less expected events."""
         likelihood = self.evaluate(score)
         return likelihood.value, self.by_row(self.rows.event - likelihood.expected)
-
-    def entries(self) -> np.ndarray:
-        """The entry time of each sorted row, twins apart."""
-        twin = self.rows.sign < 0
-        return self.by_row(self.rows.time * twin)[self.order[~twin]]
 
     def by_row(self, values: np.ndarray) -> np.ndarray:
         """Values of the sorted rows, added up for each row of the outcome."""
@@ -178,8 +175,21 @@ def derivatives(
     """Log likelihood, score vector and information matrix of a linear model on sorted rows."""
     value, expected, means, _ = evaluate(Z @ coef, Z, rows, efron, emphasis)
     score = (rows.event * emphasis - expected) @ Z
-    information = (Z.T * expected) @ Z - (means.T * emphasis[rows.event]) @ means
-    return value, score, information
+    return value, score, gram(Z, expected) - gram(means, emphasis[rows.event])
+
+
+@njit(cache=True)
+def gram(Z: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """`Z.T @ diag(weight) @ Z`."""
+    n, p = Z.shape
+    total, weighted = np.zeros((p, p)), np.empty((BLOCK, p))
+    for start in range(0, n, BLOCK):
+        size = min(BLOCK, n - start)
+        for i in range(size):
+            for j in range(p):
+                weighted[i, j] = weight[start + i] * Z[start + i, j]
+        total += weighted[:size].T @ Z[start : start + size]
+    return total
 
 
 @njit(cache=True)
