@@ -339,7 +339,7 @@ su.say(su.in_words(bends))
 # ## Which model predicts best?
 #
 # Every step that learns from data, from filling gaps to tuning, is repeated inside each {term}`cross-validation` fold, and never sees
-# the patients it is then scored on. All models share the same folds, and the intervals allow for the overlap between training sets {cite:p}`nadeau2003`.
+# the patients it is then scored on. All models share the same folds, and the intervals allow for the overlap between training sets {cite:p}`nadeau2003,bayle2020`.
 # The {term}`C-index` is the share of pairs of patients that a model puts in the right order.
 
 # %%

@@ -574,7 +574,7 @@ su.say(su.in_words(size))
 #
 # Besides the weighted vote, we try an equal vote, and stacking: a logistic regression on the members' log odds. All three reuse the same fitted members.
 # Every step that learns from data, from filling gaps to choosing features, is repeated inside each fold, and never sees
-# the patients it is then scored on. All models share the same folds, and the intervals allow for the overlap between training sets {cite:p}`nadeau2003`.
+# the patients it is then scored on. All models share the same folds, and the intervals allow for the overlap between training sets {cite:p}`nadeau2003,bayle2020`.
 
 # %%
 scores = nested.only(["ensemble", "equal_vote", "stacking", "best_member", "logistic", "marker"])

@@ -742,7 +742,7 @@ results["imputed"] = {
 # ### Which model ranks patients best?
 #
 # Every step that learns from data, from filling gaps to tuning, is repeated inside each {term}`cross-validation` fold, and never sees
-# the patients it is then scored on. All models share the same folds, and the intervals allow for the overlap between training sets {cite:p}`nadeau2003`.
+# the patients it is then scored on. All models share the same folds, and the intervals allow for the overlap between training sets {cite:p}`nadeau2003,bayle2020`.
 # "Hunting + Cox" is the paper's whole procedure, and "Random pick + Cox" is what it has to beat.
 
 # %%

@@ -484,7 +484,7 @@ su.say(su.in_words(size))
 #
 # Now each search is judged on a quarter of its own training rows. Cox with {term}`splines <spline>` joins in, since it can bend an effect without a network.
 # Every step that learns from data, from filling gaps to tuning, is repeated inside each {term}`cross-validation` fold, and never sees
-# the patients it is then scored on. All models share the same folds, and the intervals allow for the overlap between training sets {cite:p}`nadeau2003`.
+# the patients it is then scored on. All models share the same folds, and the intervals allow for the overlap between training sets {cite:p}`nadeau2003,bayle2020`.
 
 
 # %%

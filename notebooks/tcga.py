@@ -926,7 +926,7 @@ su.say(su.in_words(size))
 # The four run at their published settings. Against them stand Cox with an indicator for each level, the same with splines, and retuned trees.
 # The published settings were tuned for other predictors, so for a fair contest the trees get those indicators too: a forest that chooses its size of leaf, and boosting that chooses its number of trees.
 # Every step that learns from data, from filling gaps to tuning, is repeated inside each {term}`cross-validation` fold, and never sees
-# the patients it is then scored on. All models share the same folds, and the intervals allow for the overlap between training sets {cite:p}`nadeau2003`.
+# the patients it is then scored on. All models share the same folds, and the intervals allow for the overlap between training sets {cite:p}`nadeau2003,bayle2020`.
 
 # %%
 challengers = {

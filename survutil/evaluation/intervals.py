@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 Z95 = float(ndtri(0.975))
@@ -46,21 +47,25 @@ def standard_error(moves: np.ndarray, patient: np.ndarray | None = None) -> floa
 def over_folds(
     scores: np.ndarray, test_to_train: float, repeat: np.ndarray | None = None
 ) -> Estimate:
-    """The mean of fold scores, by Nadeau and Bengio's corrected resampled t.
+    """The mean of fold scores. Those that are NaN are left out; the caller reports how many.
 
     Folds share training rows, so more of them do not shrink the interval towards nothing.
-    `repeat` numbers the division of the cohort that each fold belongs to, and adds
-    `unseen_variance`. Scores that are NaN are left out; the caller reports how many.
+    `repeat` numbers the k-fold division of the cohort that each score belongs to. With several,
+    the variance is that of one division's mean (Bayle et al., 2020), plus `unseen_variance` and
+    the luck of the divisions. Any other design gets Nadeau and Bengio's more cautious t.
     """
     scored = np.isfinite(scores)
-    known = scores[scored]
-    if len(known) < 2:
+    known, n = scores[scored], int(scored.sum())
+    if n < 2:
         return NOT_ESTIMABLE
-    variance = known.var(ddof=1) * (1 / len(known) + test_to_train)
-    if repeat is not None:
-        number = np.unique(repeat[scored], return_inverse=True)[1]
-        variance += unseen_variance(np.bincount(number, known) / np.bincount(number), test_to_train)
-    return around(known.mean(), np.sqrt(variance), len(known) - 1)
+    number = np.zeros(n, int) if repeat is None else pd.factorize(repeat[scored])[0]
+    means = np.bincount(number, known) / np.bincount(number)
+    repeats = len(means)
+    if not 1 < repeats < n:
+        return around(known.mean(), known.std(ddof=1) * np.sqrt(1 / n + test_to_train), n - 1)
+    within = np.sum((known - means[number]) ** 2) / (n - repeats)
+    between = unseen_variance(means, test_to_train) + means.var(ddof=1) / repeats
+    return around(known.mean(), np.sqrt(within * repeats / n + between), n - repeats)
 
 
 def unseen_variance(by_repeat: np.ndarray, test_to_train: float) -> float:

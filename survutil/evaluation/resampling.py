@@ -10,7 +10,7 @@ from survutil.data.cohort import Cohort
 from survutil.errors import FitError, InputError
 from survutil.evaluation.comparison import NULL, Evaluation, Fold, Prediction
 from survutil.evaluation.horizons import choose_horizons, past_follow_up
-from survutil.evaluation.incidence import observed_risk
+from survutil.evaluation.incidence import cumulative_incidence
 from survutil.models.base import SurvivalModel, reseeded
 from survutil.models.splits import Split, groups_of, k_folds, random_split
 from survutil.models.stock import as_model
@@ -43,7 +43,7 @@ def predict(model: SurvivalModel, X: pd.DataFrame, horizons: Any) -> Prediction:
 
 def no_predictors(y_train: np.ndarray, n: int, horizons: Horizons) -> Prediction:
     """The training rows' overall risk, given to everyone."""
-    overall = [observed_risk(y_train, horizon).value for horizon in horizons]
+    overall = cumulative_incidence(y_train).at([each or 0 for each in horizons]).risk
     return Prediction(np.zeros(n), np.tile(overall, (n, 1)))
 
 

@@ -138,7 +138,7 @@ class Chain:
         return coef / self.scale, sets.by_row(sets.evaluate(self.design[:, :p] @ coef).expected)
 
     def _redraw(self, column: Column, effects: np.ndarray, expected: np.ndarray) -> None:
-        """`effects` is (the column's terms, causes). `expected` (n, causes) is brought up to date."""
+        """`effects` is (its terms, causes). `expected` (n, causes) is brought up to date."""
         gaps, terms = column.gaps, column.terms
         candidates, weights = (self._numbers if column.options is None else self._levels)(column)
         # How each candidate would change each cause's log hazard: (gaps, candidates, causes).
@@ -187,7 +187,7 @@ class Chain:
         return np.broadcast_to(options, (len(odds), *options.shape)), odds
 
     def _draw(self, model: object, terms: int, likelihood: Derivatives) -> np.ndarray:
-        """Climb from a model's last mode, which is seldom more than a step away, and draw around it."""
+        """Climb from a model's last mode, seldom more than a step away, and draw around it."""
         coef, step, best = self.modes.get(model, np.zeros(terms)), np.zeros(terms), -np.inf
         for _ in range(50):
             value, score, information = likelihood(coef + step)

@@ -167,11 +167,10 @@ def test_a_group_in_which_nearly_all_had_the_event_still_has_a_risk():
 
 
 def test_repeats_that_disagree_widen_the_interval_by_hand():
-    # Two repeats of two folds have means of 2 and 4. Their variance is 2, and half is added.
-    scores = np.array([1.0, 3, 3, 5])
-    wider, plain = (over_folds(scores, 1.0, each) for each in (np.array([0, 0, 1, 1]), None))
-    corrected = 8 / 3 * (1 / 4 + 1)
-    assert ((wider.high - 3) / (plain.high - 3)) ** 2 == pytest.approx((corrected + 1) / corrected)
+    # Two repeats of two folds have a variance of 2 within each, and so 1 for a repeat's mean. The
+    # means are 2 and 4: half their variance is unseen, and half is the luck of two divisions.
+    found = over_folds(np.array([1.0, 3, 3, 5]), 1.0, np.array([0, 0, 1, 1]))
+    assert found.high == pytest.approx(3 + 4.302653 * np.sqrt(1 + 1 + 1))
 
 
 def test_a_fault_at_an_early_horizon_is_said_and_recorded():

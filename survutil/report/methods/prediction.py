@@ -96,7 +96,7 @@ def _resampling(scores: Evaluation) -> Iterator[Method]:
         text = f"Performance was averaged over {len(scores.folds)} sets of held-out patients."
     yield method("validation", text)
     text = "Confidence intervals allow for the overlap between training sets."
-    yield method("validation", text, "nadeau2003")
+    yield method("validation", text, "bayle2020" if repeats > 1 else "nadeau2003")
 
 
 def _gaps(scores: Evaluation) -> Iterator[Method]:
