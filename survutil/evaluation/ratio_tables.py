@@ -13,7 +13,7 @@ from survutil.errors import FitError, InputError
 from survutil.evaluation.contrasts import by_predictor
 from survutil.evaluation.intervals import Estimate
 from survutil.evaluation.joint_tests import NO_TEST, joint_test
-from survutil.evaluation.subdistribution import FineGrayFit
+from survutil.evaluation.subdistribution import FineGrayFit, layers_of
 from survutil.evaluation.tables import EstimateTable
 from survutil.models.cox import Cox
 from survutil.models.cox_fit import LinearFit, PooledFit
@@ -77,7 +77,7 @@ def fine_gray(model: Cox, cohort: Cohort, per: Mapping[str, float] | None = None
         raise InputError("Fine and Gray's weights need every patient to be followed from time 0.")
 
     def fitter(copies: Sequence[np.ndarray], strata: np.ndarray) -> LinearFit:
-        given = (cohort.y, strata, model.groups_)
+        given = layers_of(cohort.y, strata), model.groups_
         fits: list[Any] = [FineGrayFit(copies[0], *given)]
         fits += [FineGrayFit(Z, *given, near=fits[0]) for Z in copies[1:]]
         return PooledFit(fits) if len(fits) > 1 else fits[0]

@@ -15,7 +15,10 @@ INFLATED = 1e7
 
 
 class Sums(NamedTuple):
-    """A stratum at given coefficients. Column 0 of `lingering` is the weights' own sum."""
+    """A stratum at given coefficients. The last axis is of rows for `weight`, and else of times.
+
+    Row 0 of `lingering` is the weights' own sum, and the others are the terms'.
+    """
 
     value: float
     weight: np.ndarray
@@ -26,63 +29,72 @@ class Sums(NamedTuple):
 
 class Stratum:
     """Rows in order of time. One with a competing event stays at risk afterwards, weighted by
-    the chance that it would still be followed."""
+    the chance that it would still be followed. `Z` is (terms, rows) throughout."""
 
-    def __init__(self, Z: np.ndarray, y: np.ndarray, rows: np.ndarray) -> None:
+    def __init__(self, y: np.ndarray, rows: np.ndarray) -> None:
         self.rows = rows[np.argsort(y["time"][rows], kind="stable")]
-        self.Z, self.y = Z[self.rows], y[self.rows]
-        self.counts = counts = tally(self.y)
-        self.step = np.searchsorted(counts.times, self.y["time"])
-        self.first = np.searchsorted(self.y["time"], counts.times)
+        y = y[self.rows]
+        self.event, self.censored = y["event"].copy(), ~(y["event"] | y["competing"])
+        self.counts = counts = tally(y)
+        self.step = np.searchsorted(counts.times, y["time"])
+        self.first = np.searchsorted(y["time"], counts.times)
         # As in cmprsk, those who have an event are still at risk of censoring at that time.
-        followed = np.append(1.0, np.cumprod(1 - counts.censored / counts.at_risk)[:-1])
-        self.followed = followed[:, None]
-        self.lingers = (self.y["competing"] / followed[self.step])[:, None]
+        self.followed = np.append(1.0, np.cumprod(1 - counts.censored / counts.at_risk)[:-1])
+        self.lingers = y["competing"] / self.followed[self.step]
 
-    def derivatives(self, coef: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    def derivatives(self, Z: np.ndarray, coef: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """The log pseudo-likelihood, with Breslow's ties, its score and its information."""
-        sums = self._sums(coef)
-        expected = self._exposure(sums, sums.hazard)[:, 0]
-        means = sums.means
-        information = (self.Z.T * expected) @ self.Z - (means.T * self.counts.events) @ means
-        return sums.value, (self.y["event"] - expected) @ self.Z, information
+        failing = np.flatnonzero(self.counts.events)
+        sums, hazard = self._sums(Z, coef, failing), np.zeros(len(self.first))
+        hazard[failing] = sums.hazard
+        expected, means = self._exposure(sums.weight, hazard), sums.means
+        information = (Z * expected) @ Z.T - (means * self.counts.events[failing]) @ means.T
+        return sums.value, Z @ (self.event - expected), information
 
-    def influence(self, coef: np.ndarray) -> np.ndarray:
+    def influence(self, Z: np.ndarray, coef: np.ndarray) -> np.ndarray:
         """Each row's share of the score, with its effect on the censoring weights."""
-        sums, counts, y = self._sums(coef), self.counts, self.y
-        hazard, drift = sums.hazard, sums.hazard * sums.means
-        own = y["event"][:, None] * (self.Z - sums.means[self.step])
-        own += self._exposure(sums, drift) - self.Z * self._exposure(sums, hazard)
-        pull = sums.lingering[:, 1:] * _from_here(self.followed * hazard)
-        pull -= sums.lingering[:, :1] * _from_here(self.followed * drift)
-        pull /= counts.at_risk[:, None]
-        expected = np.cumsum(pull * (counts.censored / counts.at_risk)[:, None], axis=0)
-        censored = ~(y["event"] | y["competing"])
-        return own + censored[:, None] * pull[self.step] - expected[self.step]
+        _, weight, hazard, means, lingering = self._sums(Z, coef, np.arange(len(self.first)))
+        shares, faded, counts = np.empty(Z.shape), self.followed * hazard, self.counts
+        expected, to_come = self._exposure(weight, hazard), _from_here(faded)
+        for term, (z, mean, lingered) in enumerate(zip(Z, means, lingering[1:], strict=True)):
+            own = self.event * (z - mean[self.step])
+            own += self._exposure(weight, hazard * mean) - z * expected
+            pull = (lingered * to_come - lingering[0] * _from_here(faded * mean)) / counts.at_risk
+            usual = np.cumsum(pull * counts.censored / counts.at_risk)
+            shares[term] = own + self.censored * pull[self.step] - usual[self.step]
+        return shares
 
-    def _sums(self, coef: np.ndarray) -> Sums:
-        score = self.Z @ coef
+    def _sums(self, Z: np.ndarray, coef: np.ndarray, steps: np.ndarray) -> Sums:
+        """At these `steps` among the times, which must include those with an event."""
+        score = coef @ Z
         score -= score.max()
-        weight = np.exp(np.maximum(score, -600))[:, None]
-        weighted = np.hstack([weight, weight * self.Z])
-        competing = np.add.reduceat(weighted * self.lingers, self.first)
-        lingering = competing.cumsum(axis=0) - competing
-        at_risk = _from_here(np.add.reduceat(weighted, self.first)) + self.followed * lingering
-        total, events = at_risk[:, :1], self.counts.events
-        value = score[self.y["event"]].sum() - events @ np.log(total[:, 0])
-        return Sums(value, weight, events[:, None] / total, at_risk[:, 1:] / total, lingering)
+        weight, first = np.exp(np.maximum(score, -600)), self.first[steps]
+        gone = np.flatnonzero(self.lingers)
+        lingers, before = self.lingers[gone], np.searchsorted(gone, first)
+        at_risk, lingering = np.empty((2, 1 + len(Z), len(steps)))
+        for row, z in enumerate([1.0, *Z]):
+            weighted = weight * z
+            lingering[row] = np.append(0.0, np.cumsum(weighted[gone] * lingers))[before]
+            at_risk[row] = _from_here(weighted)[first] + self.followed[steps] * lingering[row]
+        total, events = at_risk[0], self.counts.events[steps]
+        value = score @ self.event - events @ np.log(total)
+        return Sums(value, weight, events / total, at_risk[1:] / total, lingering)
 
-    def _exposure(self, sums: Sums, steps: np.ndarray) -> np.ndarray:
-        """For each row, `steps` (times, k) summed by its weight in each time's risk set."""
+    def _exposure(self, weight: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """For each row, a value for each time, summed by the row's weight in that risk set."""
         faded = self.followed * steps
         after = (_from_here(faded) - faded)[self.step]
-        return sums.weight * (steps.cumsum(axis=0)[self.step] + self.lingers * after)
+        return weight * (steps.cumsum()[self.step] + self.lingers * after)
+
+
+def layers_of(y: np.ndarray, strata: np.ndarray) -> list[Stratum]:
+    return [Stratum(y, np.flatnonzero(strata == each)) for each in np.unique(strata)]
 
 
 class FineGrayFit(LinearFit):
     """The coefficients and sandwich variance of R's `cmprsk::crr`.
 
-    Each of the `strata` has its own baseline and censoring curve, and `groups` clusters the
+    Each of the `layers` has its own baseline and censoring curve, and `groups` clusters the
     errors. There is no penalty, so a term that runs to infinity is not `estimable_`. The
     climb starts from the fit `near`, if one is given.
     """
@@ -90,8 +102,7 @@ class FineGrayFit(LinearFit):
     def __init__(
         self,
         Z: np.ndarray,
-        y: np.ndarray,
-        strata: np.ndarray,
+        layers: Sequence[Stratum],
         groups: np.ndarray | None = None,
         near: LinearFit | None = None,
     ) -> None:
@@ -99,16 +110,18 @@ class FineGrayFit(LinearFit):
         self.separated_, self.penalised_ = np.zeros(Z.shape[1], bool), False
         scale = np.where(self.constant_, 1.0, Z.std(axis=0))
         scaled = (Z - self.centre_) / scale
-        layers = [Stratum(scaled, y, np.flatnonzero(strata == each)) for each in np.unique(strata)]
+        terms = [scaled.T.take(layer.rows, axis=1) for layer in layers]
         start = np.zeros(len(scale)) if near is None else near.coef_ * near.estimable_ * scale
-        coef, inverse = _maximise(layers, start)
-        moves = np.vstack([layer.influence(coef) for layer in layers]) @ inverse / scale
+        coef, inverse = _maximise(layers, terms, start)
+        shares = [layer.influence(each, coef) for layer, each in zip(layers, terms, strict=True)]
+        moves = np.hstack(shares).T @ (inverse / scale)
         if groups is not None:
             rows = np.concatenate([layer.rows for layer in layers])
             moves = pd.DataFrame(moves).groupby(groups[rows]).sum().to_numpy()
         self.coef_, self._covariance = coef / scale, moves.T @ moves
+        events = sum(layer.event.sum() for layer in layers)
         # A standardised term with an effect of its own has a variance of about 1 / events.
-        self.estimable_ = np.abs(np.diag(inverse)) * y["event"].sum() < INFLATED
+        self.estimable_ = np.abs(np.diag(inverse)) * events < INFLATED
 
     @property
     def fits_(self) -> Sequence[Any]:
@@ -119,17 +132,19 @@ class FineGrayFit(LinearFit):
         return self._covariance
 
 
-def _maximise(layers: Sequence[Stratum], coef: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _maximise(
+    layers: Sequence[Stratum], terms: Sequence[np.ndarray], coef: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The coefficients and the inverse information, by Newton's method with step halving."""
-    terms = len(coef)
-    step, best, inverse = np.zeros(terms), -np.inf, np.eye(terms)
+    step, best, inverse = np.zeros(len(coef)), -np.inf, np.eye(len(coef))
+    floor = 1e-9 * inverse
     for _ in range(200):
-        parts = [layer.derivatives(coef + step) for layer in layers]
+        parts = [each.derivatives(Z, coef + step) for each, Z in zip(layers, terms, strict=True)]
         value, score, information = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
         if not value >= best - 1e-12 * abs(best):
             step = step / 2
             continue
-        coef, best, inverse = coef + step, value, np.linalg.inv(information + 1e-9 * np.eye(terms))
+        coef, best, inverse = coef + step, value, np.linalg.inv(information + floor)
         step = inverse @ score
         if score @ step < 1e-12:
             break
@@ -137,4 +152,4 @@ def _maximise(layers: Sequence[Stratum], coef: np.ndarray) -> tuple[np.ndarray, 
 
 
 def _from_here(values: np.ndarray) -> np.ndarray:
-    return values[::-1].cumsum(axis=0)[::-1]
+    return values[::-1].cumsum()[::-1]

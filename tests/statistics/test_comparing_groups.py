@@ -13,7 +13,7 @@ from survutil.data.outcome import clusters, other_cause
 from survutil.datasets.trials import HEART, MYELOMA, PBC_IN_MONTHS
 from survutil.evaluation.incidence import at_risk, cumulative_incidence
 from survutil.evaluation.spline_curves import ratios_along
-from survutil.evaluation.subdistribution import FineGrayFit
+from survutil.evaluation.subdistribution import FineGrayFit, layers_of
 from survutil.folders import find_book
 
 R = json.loads((find_book() / "book/data/r_groups.json").read_bytes())
@@ -120,14 +120,14 @@ def test_fine_and_gray(pbc):
 def test_fine_and_gray_with_strata_clusters_and_a_level_with_no_events(simulate):
     cohort, twice = simulate(300, 1, competing=0.4), np.tile(np.arange(300), 2)
     Z, y, one = cohort.X.to_numpy(), cohort.y, np.zeros(300, int)
-    plain = FineGrayFit(Z, y, one)
+    plain = FineGrayFit(Z, layers_of(y, one))
     later = su.outcome(y["time"] + 0.35, y["event"], y["competing"])
-    layered = FineGrayFit(Z[twice], np.append(y, later), np.repeat([0, 1], 300))
+    layered = FineGrayFit(Z[twice], layers_of(np.append(y, later), np.repeat([0, 1], 300)))
     close([layered.coef_, layered.se_ * 2**0.5], [plain.coef_, plain.se_])
-    clustered = FineGrayFit(Z[twice], y[twice], one[twice], groups=twice)
+    clustered = FineGrayFit(Z[twice], layers_of(y[twice], one[twice]), groups=twice)
     close([clustered.coef_, clustered.se_], [plain.coef_, plain.se_])
     spared = ~y["event"] & (np.arange(300) % 5 == 0)
-    fit = FineGrayFit(np.column_stack([Z, spared, 2 * Z[:, 0], one]), y, one)
+    fit = FineGrayFit(np.column_stack([Z, spared, 2 * Z[:, 0], one]), layers_of(y, one))
     assert fit.estimable_.tolist() == [False, True, True, True, False, False, False]
 
 
