@@ -8,7 +8,6 @@ import pandas as pd
 from scipy.special import logit
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 
 from survutil.models.base import reseeded
 from survutil.models.encoding import Encoder
@@ -18,7 +17,8 @@ from survutil.models.splits import event_split
 
 def vote_weights(votes: pd.DataFrame, case: np.ndarray) -> pd.Series:
     """Each member's weight: how far its AUC lies above one half, scaled to sum to 1."""
-    skill = votes.apply(lambda vote: roc_auc_score(case, vote) - 0.5).clip(lower=1e-9)
+    ranks = votes.rank()  # The AUC less one half is the gap between the mean ranks, over n.
+    skill = ((ranks[case].mean() - ranks[~case].mean()) / len(case)).clip(lower=1e-9)
     return skill / skill.sum()
 
 
