@@ -93,9 +93,11 @@ from survutil.evaluation.incidence import Censoring
 from survutil.evaluation.signature import on_its_score
 from survutil.models.encoding import log_shifts, without_logarithm
 from survutil.report import privacy
+from survutil.report.asides import Advice, Aside, Passage
 from survutil.report.follow_up_limits import limit_sentences
+from survutil.report.methods.forms import working_title
 from survutil.report.names import SUBJECTS
-from survutil.report.views.calibration import observed_risks, verdict_sentences
+from survutil.report.views.calibration import calibration_figures, observed_risks, verdict_sentences
 from survutil.report.views.cohort import landmark_sentence, size_verdict
 from survutil.report.views.hazard_ratios import fit_cautions
 from survutil.report.views.scores import among, left_out, where
@@ -146,6 +148,9 @@ regression = regressions(
     su.Cox(strata=strata_columns, encoder=encoder, random_state=seed), choice.model, unpenalised
 )
 subject = SUBJECTS[choice.model]
+working_title(
+    f"Development and {'' if external else 'internal '}validation of a model to predict {cohort.event_name}"
+)
 
 # %%
 default_example = cohort.source.kind != "user" and not any([*columns.values(), reading, strata])
@@ -171,7 +176,7 @@ for section, applies in sections.items():
 # %% tags=["paper-data"]
 su.say("The example is the Rotterdam tumour bank: women who had surgery for primary breast cancer.")
 
-# %%
+# %% tags=["main-figure", "main-table"]
 su.say(su.in_words(cohort))
 su.show_flow(cohort)
 described = [each.select(choice.described) for each in cohorts]
@@ -183,7 +188,7 @@ lead = (
 )
 su.show_baseline(described[0], parts, caption=lead)
 
-# %% [markdown]
+# %% [markdown] journal_title=""
 # ### Follow-up and outcome
 #
 # The curve is {term}`Kaplan-Meier`'s or, where a {term}`competing event` can come first, the {term}`cumulative incidence`.
@@ -196,31 +201,33 @@ observed = {horizon: su.observed_risk(cohort.y, horizon, cohort.groups) for hori
 kaplan_meier = {horizon: su.observed_risk(one_cause, horizon, cohort.groups) for horizon in times}
 results["km.median"], results["follow_up"] = median_time, follow_up
 results["risk"] = {"observed": observed, "kaplan_meier": kaplan_meier}
+
+# %%
+if np.isfinite(follow_up):
+    su.say(
+        f"The median follow-up, by reverse Kaplan-Meier, was {number(follow_up, 1)} {cohort.time_unit}."
+    )
 su.show(
     *su.survival_curves(cohort),
-    caption="The whole cohort, with a 95% band and the numbers at risk.",
+    caption=f"Time to {cohort.event_name} in the development cohort, with a 95% confidence band and the numbers at risk.",
     alt="A curve of the outcome over time.",
 )
 
 # %%
 competing = cohort.y["competing"].any()
-if np.isfinite(follow_up):
-    su.say(
-        f"The median follow-up, by reverse Kaplan-Meier, is {number(follow_up, 1)} {cohort.time_unit}."
-    )
 if competing:
     su.say(
-        f"Some patients had a competing event first. The risk{when} is {percent(observed[last].value, 1)} by cumulative incidence.",
-        f"Treating them as censored, 1 − Kaplan-Meier would give {percent(kaplan_meier[last].value, 1)}.",
-        "Every absolute risk here is a cumulative incidence.",
+        f"Some patients had a competing event first. The cumulative incidence of {cohort.event_name}{when} was {percent(observed[last].value, 1)}.",
+        f"With those patients censored, 1 − Kaplan-Meier would have given {percent(kaplan_meier[last].value, 1)}.",
+        Aside("Every absolute risk here is a cumulative incidence."),
     )
 elif np.isfinite(median_time):
     su.say(
-        f"The median time to {cohort.event_name} is {number(median_time, 1)} {cohort.time_unit}."
+        f"The median time to {cohort.event_name} was {number(median_time, 1)} {cohort.time_unit}."
     )
 else:
     su.say(
-        f"The curve never falls to one half, so the median time to {cohort.event_name} is not reached."
+        f"The curve never fell to one half, so the median time to {cohort.event_name} was not reached."
     )
 
 # %% [markdown] journal_title="Model development"
@@ -237,7 +244,7 @@ else:
 # %%
 su.say(su.in_words(choice))
 
-# %% [markdown] tags=["cox"]
+# %% [markdown] journal_title="" tags=["cox"]
 # ### Hazard ratios
 #
 # Any gaps are filled by {term}`multiple imputation` from the
@@ -259,27 +266,29 @@ results["complete"] = ratios.complete if ratios.fitting.incomplete else ratios
 cautions = list(fit_cautions(ratios))
 kind = "Cause-specific hazard" if competing else "Hazard"
 su.show(ratios, caption=f"{kind} ratios for {cohort.event_name}, each adjusted for the others.")
-su.say(su.in_words(ratios))
 
 # %% [markdown] tags=["cox"]
 # Journals usually ask for those ratios beside the unadjusted ones, with the patients and events at each level.
 
-# %% tags=["cox"]
+# %% tags=["cox", "main-table"]
 table_two = su.ratio_table(cox, cohort, per=steps)
 results["crude"], results["cox.factor"] = table_two.findings("crude"), table_two.tests["adjusted"]
 su.show(table_two)
+su.say(su.in_words(ratios))
 
 # %% tags=["cox"]
-su.show(su.spline_curves(cox, cohort))
+curves = su.spline_curves(cox, cohort)
+su.show(curves)
+su.say(su.in_words(curves))
 
-# %% [markdown] journal_title="Selected predictors" tags=["lasso"]
+# %% [markdown] journal_title="" tags=["lasso"]
 # ### What the LASSO keeps
 #
 # The LASSO takes $\lambda \sum_j |\beta_j|$ from the log likelihood, with each term standardised, and so sets most coefficients to zero.
 # Predictors in `always` are not in that sum. Cross-validation chooses $\lambda$, and nothing is screened beforehand. Any gap is filled without the outcome.
 # Expect some predictors to be kept by chance: the penalty is chosen to predict well, not to find causes.
 
-# %% tags=["lasso"]
+# %% tags=["lasso", "main-table"]
 fitted = su.fit_all({"lasso": regression["lasso"]}, cohort, seed)["lasso"]
 results["final"] = kept = su.kept_ratios(fitted, cohort, per=steps)
 su.show(kept)
@@ -296,10 +305,10 @@ else:
 results["cox.strata"] = strata_labels = [cohort.label(name) for name in strata_columns]
 if strata_labels:
     su.say(
-        f"Each level of {su.spoken(cohort, strata_labels)} has its own baseline, and so no hazard ratio."
+        f"Each level of {su.spoken(cohort, strata_labels)} had its own baseline, and so no hazard ratio."
     )
 
-# %% [markdown] journal_title="Sample size"
+# %% [markdown] journal_title="Sample size" tags=["supplement"]
 # (cohort-size)=
 # ### Is the sample large enough?
 #
@@ -310,7 +319,7 @@ if strata_labels:
 results["size"] = size = su.sample_size(cohort, last, terms=terms)
 su.say(su.in_words(size))
 
-# %% [markdown] journal_title="Model assumptions" tags=["checks"]
+# %% [markdown] journal_title="" tags=["checks"]
 # (cohort-checks)=
 # ### Its two assumptions
 #
@@ -371,9 +380,9 @@ scores = all_scores.only(compared)
 # %%
 results["cv"] = ranking = su.discrimination(scores)
 su.show(ranking)
-su.say(f"There were {len(scores.folds)} folds in all.", su.in_words(ranking))
+su.say(Aside(f"There were {len(scores.folds)} folds in all."), su.in_words(ranking))
 
-# %% [markdown] journal_title="Added value of the signature" tags=["always"]
+# %% [markdown] journal_title="" tags=["always"]
 # ### Does the signature add anything?
 #
 # A signature can predict well and still only repeat what was already known. So we set it beside a model of the `always` predictors alone, in the same folds.
@@ -383,7 +392,7 @@ results["added"] = added = su.discrimination(all_scores.only(["always", "lasso"]
 su.show(added, caption="The LASSO beside its unpenalised predictors alone, with 95% intervals.")
 su.say(added_value(added))
 
-# %% [markdown] tags=["score"]
+# %% [markdown] journal_title="" tags=["score"]
 # ### Against the existing score
 #
 # The score is used as it stands, with higher meaning worse, on the patients who have one.
@@ -396,16 +405,19 @@ score_c = against_score.estimates("harrell_c")["score"]
 results["score.n"], results["cv.score.harrell_c"] = scored_n, score_c.value
 su.show(against_score)
 backwards = (
-    "The score ranks patients backwards. If a higher value means a better outlook, give its negative: we never flip a score ourselves."
+    Advice(
+        "The score ranks patients backwards. If a higher value means a better outlook, give its negative: we never flip a score ourselves."
+    )
     if score_c.high < 0.5
     else ""
 )
 su.say(
-    f"{scored_n:,} {cohort.row_noun} have a score." if scored_n else "", su.in_words(against_score)
+    f"In all, {scored_n:,} {cohort.row_noun} had the existing score." if scored_n else "",
+    su.in_words(against_score),
 )
 su.say(backwards)
 
-# %% [markdown] journal_title="Calibration"
+# %% [markdown] journal_title=""
 # (cohort-calibration)=
 # ### Are the predicted risks right?
 #
@@ -415,9 +427,9 @@ su.say(backwards)
 # %%
 results["cv"] = calibration = su.calibration(scores)
 su.show(calibration)
-su.say(su.in_words(calibration))
+su.say(su.in_words(calibration), calibration_figures(calibration, choice.model))
 
-# %% [markdown] journal_title="Net benefit"
+# %% [markdown] journal_title=""
 # (cohort-benefit)=
 # ### Would it help a decision?
 #
@@ -429,23 +441,27 @@ results["cv"] = benefit = su.net_benefit(scores)
 su.show(benefit)
 su.say(su.in_words(benefit))
 
-# %% [markdown]
+# %% [markdown] journal_title=""
 # ### The final model at each horizon
 #
 # The ROC curve shows, for every cut-off, the share of those who had the event that it catches, against the share of the others that it flags.
 
-# %%
-su.show(su.horizon_curves(scores, choice.model))
+# %% tags=["main-figure"]
+at_horizons = su.horizon_curves(scores, choice.model)
+su.show(at_horizons)
+su.say(su.in_words(at_horizons))
 
-# %% [markdown]
+# %% [markdown] tags=["supplement"]
 # ### Risk groups
 #
 # Patients are put into thirds by the risk that the final model predicted for them while they were held out.
 
 # %%
-su.show(su.risk_groups(scores, choice.model))
+thirds = su.risk_groups(scores, choice.model)
+su.show(thirds)
+su.say(su.in_words(thirds))
 
-# %% [markdown] journal_title="Subgroups"
+# %% [markdown] journal_title="Performance in subgroups" tags=["supplement"]
 # (cohort-subgroups)=
 # ### Does it work for everyone?
 #
@@ -461,7 +477,7 @@ needed = [*scores.models, *baseline] if external else [ranking.best]
 rivals = {name: choices[name] for name in needed if name != choice.model}
 on_everyone = {choice.model: fitted, **su.fit_all(rivals, cohort, seed)}
 
-# %% [markdown] journal_title="Contributions of the predictors" tags=["shapley"]
+# %% [markdown] journal_title="Contributions of the predictors" tags=["shapley", "supplement"]
 # (cohort-shap)=
 # ### What drives the predictions
 #
@@ -479,7 +495,7 @@ results["shap"] = shapley = su.shapley(explained, with_risk, rows=30 if quick el
 su.show(shapley, caption=f"Shapley contributions to {scale} from {su.model_name(ranking.best)}.")
 su.say(su.in_words(shapley))
 
-# %% [markdown] journal_title="Stability of the predictions"
+# %% [markdown] journal_title="Stability of the predictions" tags=["supplement"]
 # (cohort-stability)=
 # ### How far could one patient's risk move?
 #
@@ -493,7 +509,7 @@ results["stability"] = stability = su.stability(
 su.show(stability)
 su.say(su.in_words(stability))
 
-# %% [markdown] journal_title="Optimism"
+# %% [markdown] journal_title=""
 # ### How far does the model flatter itself?
 #
 # A model tends to do best on the rows that it was fitted to. Its {term}`optimism` is how much better each of those refits does on its own resample than on the cohort,
@@ -522,13 +538,13 @@ all_validated = su.validate(
 )
 all_validated = all_validated.describing(choice.described)
 validated, own_file = all_validated.only(scores.models), external.source != cohort.source
-su.say(
-    f"The models are fitted to all {cohort.n:,} development {cohort.row_noun} and left unchanged.",
-    f"They are scored on {external.n:,} others, with {external.events:,} events{f', from {external.source.name}' if own_file else ''}.",
-    *(note for note in external.notes if note not in cohort.notes),
-)
 if own_file:
     su.show_flow(external)
+su.say(
+    f"The models were fitted to all {cohort.n:,} development {cohort.row_noun} and left unchanged.",
+    f"They were scored on {external.n:,} others, with {external.events:,} events{f', from {external.source.name}' if own_file else ''}.",
+    *(Aside(note) for note in external.notes if note not in cohort.notes),
+)
 
 # %% tags=["validation"]
 results["validation"] = beyond = su.extrapolation(cohort.select(choice.described), external)
@@ -538,10 +554,13 @@ su.say(su.in_words(beyond))
 for judge in (su.discrimination, su.calibration, su.net_benefit):
     results["validation"] = findings = judge(validated)
     su.show(findings)
-    su.say(su.in_words(findings))
+    figures = calibration_figures(findings, choice.model) if judge is su.calibration else ""
+    su.say(su.in_words(findings), figures)
 
-# %% tags=["validation"]
-su.show(su.horizon_curves(validated, choice.model))
+# %% tags=["validation", "main-figure"]
+at_horizons = su.horizon_curves(validated, choice.model)
+su.show(at_horizons)
+su.say(su.in_words(at_horizons))
 
 # %% tags=["validation", "always"]
 results["validation_added"] = findings = su.discrimination(all_validated.only(["always", "lasso"]))
@@ -554,7 +573,7 @@ results["validation_score"] = findings = su.discrimination(scored, reference="sc
 results["validation_score.n"] = scored_n
 su.show(findings, caption="Discrimination against the existing score, in the validation cohort.")
 su.say(
-    f"Of the validation {external.row_noun}, {scored_n:,} have the existing score."
+    f"Of the validation {external.row_noun}, {scored_n:,} had the existing score."
     if scored_n
     else "",
     su.in_words(findings),
@@ -563,7 +582,7 @@ su.say(
 # %% tags=["paper-data"]
 results["example"] = example
 
-# %% [markdown] tags=["example"]
+# %% [markdown] journal_title="The comparison with a published validation" tags=["example", "supplement"]
 # ### Beside a published validation
 #
 # {cite:t}`mclernon2023` develop a Cox model on the example's two cohorts. In their companion code it uses only size, nodes and grade, does not treat nodes as linear,
@@ -632,11 +651,11 @@ su.show(
     digits=2,
 )
 su.say(
-    f"Observed over expected goes from {ratio['ours']} to {ratio['cut']}, beside their {ratio['reported']},",
+    f"Observed over expected went from {ratio['ours']} to {ratio['cut']}, beside their {ratio['reported']},",
     f"and the slope from {slope['ours']} to {slope['cut']}, beside their {slope['reported']}.",
-    f"At two decimals a gap remains in these columns: {listed(gaps)}. Our curve for nodes, and our rule for deaths after the last check for recurrence, may differ from theirs. We have not tuned either."
+    f"At two decimals a gap remained in these columns: {listed(gaps)}. Our curve for nodes, and our rule for deaths after the last check for recurrence, may differ from theirs. We have not tuned either."
     if gaps
-    else "With those choices, all six figures agree to two decimals.",
+    else "With those choices, all six figures agreed to two decimals.",
 )
 
 # %% [markdown] journal_title="Final model"
@@ -654,23 +673,23 @@ predicted = {horizon: scores.follow_up(horizon).mean(risks) for horizon, risks i
 results["risk.predicted"] = predicted
 results.files["model"] = saved = su.export_model(fitted, cohort, times, steps)
 su.say(
-    f"In the development cohort, its mean predicted risk{when}{among(scores)} is {percent(predicted[last], 1)}, against {percent(scores.observed().value, 1)} observed."
+    f"In the development cohort, the final model's mean predicted risk{when}{among(scores)} was {percent(predicted[last], 1)}, against {percent(scores.observed().value, 1)} observed."
 )
 su.say(*limit_sentences(saved))
 su.show_calculator(saved)
 
-# %%
+# %% tags=["main-figure"]
 from_landmark = ""
 if cohort.landmark:
     from_landmark = f"The risk of {cohort.event_name}. {landmark_sentence(cohort)}"
 results["nomogram"] = on_paper = su.nomogram(saved)
+su.show(on_paper, caption=from_landmark)
 su.say(
     su.in_words(on_paper),
-    "The limits of follow-up that are stated above the calculator hold here too."
+    Aside("The limits of follow-up that are stated above the calculator hold here too.")
     if saved["short_follow_up"]
     else "",
 )
-su.show(on_paper, caption=from_landmark)
 
 # %% [markdown]
 # ## Our choices
@@ -692,10 +711,10 @@ def summarise(judged: Evaluation) -> None:
     )
     c_index = number(table.estimates("harrell_c")[choice.model], 3, null=0.5)
     su.say(
-        f"The {'cumulative incidence' if competing else 'risk'} of {cohort.event_name} {where(judged)} is {observed_risks(accuracy)}.",
-        f"Over all follow-up {where(judged)}, {subject} has a C-index of {c_index}{rivals}.",
-        " ".join(verdict_sentences(accuracy)),
-        left_out(judged, times),
+        f"The {'cumulative incidence' if competing else 'risk'} of {cohort.event_name} {where(judged)} was {observed_risks(accuracy)}.",
+        f"Over all follow-up {where(judged)}, {subject} had a C-index of {c_index}{rivals}.",
+        Passage([*verdict_sentences(accuracy), calibration_figures(accuracy, choice.model)]),
+        Aside(left_out(judged, times)),
         bullets=True,
     )
 
@@ -709,7 +728,7 @@ summarise(scores)
 
 # %% tags=["summary", "lasso"]
 su.say(
-    f"{kept_sentence(kept)} On its own rows its C-index is {number(overfit.apparent, 3)}, which says little about new patients.",
+    f"{kept_sentence(kept)} On its own rows its C-index was {number(overfit.apparent, 3)}, which says little about new patients.",
     added_value(added) if baseline else "",
     bullets=True,
 )
@@ -717,8 +736,13 @@ su.say(
 # %% tags=["summary", "score"]
 gain, final_c = (against_score.estimates(name)[choice.model] for name in ("gain", "harrell_c"))
 su.say(
-    f"Among the development patients who have the existing score, {subject}'s cross-validated C-index over all follow-up is {su.compared(gain)} the score's: "
-    f"{number(final_c, 3)} against {number(score_c, 3)}. {backwards}".strip(),
+    Passage(
+        [
+            f"Among the development patients who had the existing score, {subject}'s cross-validated C-index over all follow-up was {su.compared(gain)} the score's: "
+            f"{number(final_c, 3)} against {number(score_c, 3)}.",
+            backwards,
+        ]
+    ),
     bullets=True,
 )
 
@@ -727,16 +751,19 @@ summarise(validated)
 su.say(su.in_words(beyond), bullets=True)
 
 # %% tags=["summary"]
+enough = f"The sample was {size_verdict(size)} for {counted(size.parameters, 'coefficient')}: Riley's criteria asked for {size.needed:,} patients."
 su.say(
-    "" if external else "It has not been tried on a separate cohort.",
+    "" if external else "The model was not tried on a separate cohort.",
     *cautions,
-    f"The sample is {size_verdict(size)} for {counted(size.parameters, 'coefficient')}: Riley's criteria ask for {size.needed:,} patients.",
-    f"In the development cohort, {subject}'s assumptions are in doubt for {su.spoken(cohort, doubts)}."
+    Aside(enough) if size.large_enough else enough,
+    f"In the development cohort, {subject}'s assumptions were in doubt for {su.spoken(cohort, doubts)}."
     if doubts
     else "",
     ""
     if timing.confirmed
-    else "Nobody has confirmed that every predictor is known when follow-up starts. If one is not, every score here is too good.",
+    else Advice(
+        "Nobody has confirmed that every predictor is known when follow-up starts. If one is not, every score here is too good."
+    ),
     bullets=True,
 )
 

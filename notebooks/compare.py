@@ -65,6 +65,8 @@ from survutil.datasets.trials import PBC
 from survutil.evaluation.contrasts import asked_terms
 from survutil.evaluation.group_outcomes import changes
 from survutil.evaluation.incidence import Censoring
+from survutil.report.asides import Advice, Aside
+from survutil.report.methods.forms import working_title
 from survutil.report.views.cohort import landmark_sentence
 from survutil.report.views.hazard_ratios import fit_cautions
 from survutil.report.views.ratio_tables import effect_sentence
@@ -89,6 +91,9 @@ times = su.choose_horizons(horizons, cohort)
 groups = su.levels(cohort, compared) if compared else None
 results["group"] = group_label = cohort.label(compared) if compared else None
 group_words = su.spoken(cohort, compared) if compared else None
+working_title(
+    f"Time to {cohort.event_name}{f' by {group_words}' if compared else ''} in {cohort.patients:,} patients"
+)
 encoder, steps = asked_terms(cohort, transform, per)
 competing, late = cohort.y["competing"].any(), cohort.entry is not None
 clustered = clusters(cohort.y, cohort.groups, cohort.entry) is not None
@@ -119,18 +124,18 @@ for section, applies in sections.items():
 # The example is the Mayo Clinic's trial of D-penicillamine against placebo in primary biliary cholangitis, a disease of the liver {cite:p}`therneau2000`.
 # A liver transplant ends a patient's follow-up. `-p competing transplanted` treats it as a competing event instead.
 
-# %%
+# %% tags=["main-figure"]
 su.say(su.in_words(cohort))
 su.show_flow(cohort)
 
-# %% tags=["no-group"]
+# %% tags=["no-group", "main-table"]
 su.show_baseline(cohort)
 
 # %% [markdown] tags=["adjusted"]
 # A standardised difference is the gap between two groups, in standard deviations. Unlike a p-value it does not change with the size of the study.
 # One over 0.1 is commonly taken to be worth adjusting for. In a small trial, chance alone gives several.
 
-# %% tags=["adjusted"]
+# %% tags=["adjusted", "main-table"]
 results["balance"] = balance = su.balance(cohort, compared)
 su.show(balance)
 su.say(su.in_words(balance))
@@ -142,14 +147,22 @@ su.say(su.in_words(balance))
 # %% tags=["entry", "group"]
 if moving:
     su.say(
-        "Some patients move between the groups, and count in each group while they are in it.",
-        "A group's curve, median and mean then describe someone who stays in that group throughout, which no real patient need have done.",
-        "Rely on the hazard ratio.",
+        "Some patients moved between the groups, and counted in each group while they were in it.",
+        Aside(
+            "A group's curve, median and mean then describe someone who stays in that group throughout, which no real patient need have done. Rely on the hazard ratio."
+        ),
     )
 
 # %% [markdown] journal_title="Outcomes"
 # (compare-curves)=
 # ## What happened to them
+
+# %% tags=["no-entry"]
+results["follow_up"] = follow_up = Censoring(cohort.y).median()
+if np.isfinite(follow_up):
+    su.say(
+        f"The median follow-up, by reverse Kaplan-Meier, was {number(follow_up, 1)} {cohort.time_unit}."
+    )
 
 # %% [markdown] tags=["one-cause"]
 # The curves are {term}`Kaplan-Meier`'s. The median is the time at which a curve crosses one half, and its limits are where the band does.
@@ -157,32 +170,27 @@ if moving:
 # %% [markdown] tags=["competing"]
 # A {term}`competing event` can come first, so the curves are the {term}`cumulative incidence`. The median is the time at which a curve reaches one half, and its limits are where the band does.
 
-# %%
+# %% tags=["main-figure"]
 su.show(
     *su.survival_curves(cohort, groups, group_label or "", width=5.5),
-    caption=f"{'Cumulative incidence of' if competing else 'Time to'} {cohort.event_name}, with 95% bands and the numbers at risk."
+    caption=f"{'Cumulative incidence of' if competing else 'Time to'} {cohort.event_name}"
+    + (f" by {group_words}" if compared else "")
+    + ", with 95% confidence bands and the numbers at risk."
     + (" The bands treat a patient's rows as independent." if clustered else ""),
     alt="Step curves of the outcome over time.",
 )
 
-# %%
+# %% tags=["main-table"]
 results["incidence" if competing else "km"] = medians = su.medians(cohort, groups, times)
 su.show(medians)
 su.say(su.in_words(medians))
-
-# %% tags=["no-entry"]
-results["follow_up"] = follow_up = Censoring(cohort.y).median()
-if np.isfinite(follow_up):
-    su.say(
-        f"The median follow-up, by reverse Kaplan-Meier, is {number(follow_up, 1)} {cohort.time_unit}."
-    )
 
 # %% [markdown] tags=["group"]
 # The log-rank test sets each group's events against the number expected if all had one {term}`hazard`. It adjusts for nothing, and it can miss curves that cross.
 
 # %% tags=["group"]
 results["log_rank"] = log_rank = su.log_rank(cohort.y, groups, cohort.groups, cohort.entry)
-differ = "differs" if log_rank.p < 0.05 else "does not clearly differ"
+differ = "differed" if log_rank.p < 0.05 else "did not clearly differ"
 tests = [
     f"The hazard of {cohort.event_name} {differ} by {group_words} (log-rank test, {p_value(log_rank.p)})."
 ]
@@ -194,14 +202,14 @@ su.say(*tests)
 # %% tags=["group", "competing"]
 if late or clustered:
     reason = "every patient to be followed from time 0" if late else "independent rows"
-    su.say(f"Gray's test is not given, because it needs {reason}.")
+    su.say(f"Gray's test was not made, because it needs {reason}.")
 else:
     results["gray"] = gray = su.gray_test(cohort.y, groups)
-    differ = "differs" if gray.p < 0.05 else "does not clearly differ"
+    differ = "differed" if gray.p < 0.05 else "did not clearly differ"
     tests.append(f"Its cumulative incidence {differ} (Gray's test, {p_value(gray.p)}).")
     su.say(tests[-1])
 
-# %% [markdown]
+# %% [markdown] journal_title=""
 # (compare-mean)=
 # ### The restricted mean
 #
@@ -223,7 +231,7 @@ su.say(su.in_words(means))
 # An unadjusted {term}`hazard ratio` comes from a Cox model with one predictor, and an adjusted one from the model with them all.
 # Adjustment allows only for what was measured: unless a predictor was assigned at random, its ratio is an association and not an effect.
 
-# %%
+# %% tags=["main-table"]
 cox = su.Cox(strata=strata_columns, encoder=encoder, random_state=seed)
 cox.fit(cohort.X, cohort.y, cohort.groups, cohort.entry)
 results["cox"] = ratios = su.hazard_ratios(cox, cohort, per=steps)
@@ -232,9 +240,11 @@ results["cox.strata"] = [cohort.label(name) for name in strata_columns]
 table = su.ratio_table(cox, cohort, per=steps)
 results["crude"], results["cox.factor"] = table.findings("crude"), table.tests["adjusted"]
 su.show(table)
-su.say(su.in_words(table), *fit_cautions(ratios))
+su.say(
+    effect_sentence(table, compared) if compared else "", su.in_words(table), *fit_cautions(ratios)
+)
 
-# %% [markdown] journal_title="Missing values" tags=["gaps"]
+# %% [markdown] journal_title="The complete cases" tags=["gaps", "supplement"]
 # (compare-gaps)=
 # ### Gaps
 #
@@ -243,12 +253,15 @@ su.say(su.in_words(table), *fit_cautions(ratios))
 
 # %% tags=["gaps"]
 if ratios.complete is None:
-    su.say("The complete cases have too few events for a model to set beside this one.")
+    su.say("The complete cases had too few events for a model to set beside this one.")
 else:
     results["complete"] = ratios.complete
-    su.show(ratios, caption="The adjusted hazard ratios again, beside those of the complete cases.")
+    su.show(
+        ratios,
+        caption="Adjusted hazard ratios after imputation, beside those of the complete cases.",
+    )
 
-# %% [markdown] journal_title="Non-linear associations" tags=["splines"]
+# %% [markdown] journal_title="" tags=["splines"]
 # (compare-splines)=
 # ### Numbers that bend
 #
@@ -257,9 +270,9 @@ else:
 # %% tags=["splines"]
 results["splines"] = curves = su.spline_curves(cox, cohort)
 su.show(curves)
-su.say(su.in_words(curves) or "No predictor has enough distinct values for a spline.")
+su.say(su.in_words(curves) or "No predictor had enough distinct values for a spline.")
 
-# %% [markdown] tags=["competing"]
+# %% [markdown] journal_title="Competing risks" tags=["competing"]
 # (compare-competing)=
 # ## The competing event
 #
@@ -270,19 +283,25 @@ results["competing_cox"] = other = su.ratio_table(cox, cohort, per=steps, compet
 su.show(other)
 su.say(su.in_words(other))
 
-# %% [markdown] tags=["competing"]
+# %% [markdown] journal_title="" tags=["competing"]
 # ### Fine and Gray's model
 #
 # This model {cite:p}`fine1999` joins the two routes. A subdistribution hazard ratio over 1 means a higher cumulative incidence, by whichever route.
 # It is not a ratio of risks, and it assumes that censoring does not depend on the predictors.
 
-# %% tags=["competing"]
+# %% tags=["competing", "main-table"]
 if late:
-    su.say("It is not fitted, because its weights need every patient to be followed from time 0.")
+    su.say(
+        "Fine and Gray's model was not fitted, because its weights need every patient to be followed from time 0."
+    )
 else:
     results["fine_gray"] = subdistribution = su.fine_gray(cox, cohort, per=steps)
     su.show(subdistribution)
-    su.say(su.in_words(subdistribution))
+    has_effect = compared and not subdistribution.empty
+    su.say(
+        effect_sentence(subdistribution, compared) if has_effect else "",
+        su.in_words(subdistribution),
+    )
 
 # %% [markdown] journal_title="Subgroups" tags=["subgroups"]
 # (compare-subgroups)=
@@ -291,7 +310,7 @@ else:
 # Among several subgroups, chance will often make one interval exclude 1 and another not. That is no evidence that they differ.
 # The test of interaction asks the right question, though it takes many events to find anything. A number with many values is cut at its median.
 
-# %% tags=["subgroups"]
+# %% tags=["subgroups", "main-figure"]
 results["subgroups"] = within = su.subgroup_effects(cox, cohort, compared, subgroups)
 su.show(within)
 su.say(su.in_words(within))
@@ -342,8 +361,10 @@ su.say(
     "" if moving else su.in_words(medians),
     "" if moving else su.in_words(means),
     su.in_words(within) if subgroups else "",
-    f"The Cox model's assumptions are in doubt for {su.spoken(cohort, doubts)}." if doubts else "",
-    f"Nobody has confirmed that {group_words} is known when follow-up starts. If patients join a group later, the wait flatters that group unless the file has entry times or a landmark is set."
+    f"The Cox model's assumptions were in doubt for {su.spoken(cohort, doubts)}." if doubts else "",
+    Advice(
+        f"Nobody has confirmed that {group_words} is known when follow-up starts. If patients join a group later, the wait flatters that group unless the file has entry times or a landmark is set."
+    )
     if unsure
     else "",
     bullets=True,

@@ -66,11 +66,13 @@ from survutil.evaluation.defaults import suited_repeats
 from survutil.evaluation.risk_groups import THIRDS
 from survutil.folders import find_book
 from survutil.report import privacy
+from survutil.report.asides import Advice, Aside, Passage
 from survutil.report.follow_up_limits import limit_sentences
+from survutil.report.methods.forms import working_title
 from survutil.report.model_file import landmark_note
 from survutil.report.model_input import load_model
 from survutil.report.published import Published
-from survutil.report.views.calibration import observed_risks, verdict_sentences
+from survutil.report.views.calibration import calibration_figures, observed_risks, verdict_sentences
 from survutil.report.views.cohort import landmark_sentence
 from survutil.report.views.published import UPDATE_WORDS, gaps_filled
 from survutil.report.views.scores import left_out
@@ -89,6 +91,7 @@ cohort, unit = published.cohort, published.cohort.time_unit
 su.require_events(cohort)
 results.use(cohort)
 results["model"] = {"name": published.name, "typed": published.typed}
+working_title(f"External validation of a model to predict {cohort.event_name}")
 results["timing"] = timing = su.timing(cohort, known_at_baseline)
 results["horizons"] = times = checks.shared_horizons(published.horizons, horizons, cohort)
 
@@ -121,12 +124,12 @@ for section, applies in sections.items():
 # %% [markdown] tags=["paper-data"]
 # The patients were followed at the Mayo Clinic beside a trial in that disease, but took no part in it. A liver transplant counts as {term}`censoring` unless `competing` names it.
 
-# %%
+# %% tags=["main-figure", "main-table"]
 gives = f"gives the risk of {given['event']}{by_horizons(published.horizons or [None], given['time_unit'])}"
 unchecked = [] if horizons else [each for each in published.horizons if each not in times]
 su.say(
     f"The model, “{published.name}”, {gives if gives_risks else 'only ranks patients'}.",
-    f"This cohort has too little follow-up, or no event, to check its risk{by_horizons(unchecked, unit, 'or')}."
+    f"This cohort had too little follow-up, or no event, to check its risk{by_horizons(unchecked, unit, 'or')}."
     if unchecked
     else "",
     landmark_note(given),
@@ -136,7 +139,8 @@ su.say(
 su.show_flow(cohort)
 su.show_baseline(cohort)
 
-# %% [markdown] journal_title="Distribution of the predictors"
+# %% [markdown] journal_title=""
+# (validate-units)=
 # ### Are the units right?
 #
 # A wrong unit is the usual mistake, and nothing in a file shows it. So we set each predictor beside the model's centre: the typical value among the patients that it was fitted on.
@@ -146,7 +150,7 @@ results["units"] = mix = checks.case_mix(cohort, published.centres, published.un
 su.show(mix)
 su.say(su.in_words(mix))
 
-# %% [markdown] journal_title="Sample size"
+# %% [markdown] journal_title=""
 # (validate-size)=
 # ### Are there enough events?
 #
@@ -157,9 +161,9 @@ results["size.events"] = enough = {each: checks.enough_events(cohort, each) for 
 short = [each for each in times if not enough[each]]
 results["size.enough"] = not short
 size_verdict = (
-    f"There are too few events for a firm answer: fewer than {checks.ENOUGH}{by_horizons(short, unit)}."
+    f"There were too few events for a firm answer: fewer than {checks.ENOUGH}{by_horizons(short, unit)}."
     if short
-    else f"There are enough events: at least {checks.ENOUGH}{by_horizon(times[0], unit)}."
+    else f"There were enough events: at least {checks.ENOUGH}{by_horizon(times[0], unit)}."
 )
 su.say(size_verdict)
 
@@ -170,7 +174,7 @@ su.say(size_verdict)
 # Nothing is fitted here, so the whole cohort is a test set, and the intervals of the {term}`C-index` and the {term}`AUC` come from a {term}`bootstrap` of its patients.
 # That holds only if none of them helped to develop the model.
 
-# %%
+# %% tags=["main-table"]
 prediction = published.prediction(times)
 tested = checks.judge_fixed(prediction, cohort, times, seed)
 results["validation"] = ranking = su.discrimination(tested)
@@ -178,7 +182,7 @@ results["published"] = ranking.loc["published"].filter(regex="^(harrell_c|uno_c|
 su.show(ranking)
 su.say(su.in_words(ranking))
 
-# %%
+# %% tags=["main-figure"]
 thirds = su.cut_scores(prediction.risk, np.quantile(prediction.risk, [1 / 3, 2 / 3]), THIRDS)
 su.show(
     *su.survival_curves(cohort, thirds.remove_unused_categories()),
@@ -186,7 +190,7 @@ su.show(
     alt="Curves for the patients whom the model ranks low, middle and high.",
 )
 
-# %% [markdown] journal_title="Size of the effects"
+# %% [markdown] journal_title=""
 # ### Are its effects the right size?
 #
 # We put the model's score into a Cox model of its own. A slope of 1 means that its effects hold here; under 1 they are too strong, and over 1 too weak.
@@ -195,7 +199,7 @@ su.show(
 results["published.score_slope"] = slope = checks.score_slope(
     cohort, published.score, published.strata
 )
-slope_verdict = f"Over all follow-up, the slope on the model's score is {number(slope, null=1)}, which is {su.compared(slope, 'above', 'below', null=1)} 1."
+slope_verdict = f"Over all follow-up, the slope on the model's score was {number(slope, null=1)}, which was {su.compared(slope, 'above', 'below', null=1)} 1."
 su.say(slope_verdict)
 
 # %% tags=["ranks-only"]
@@ -203,9 +207,9 @@ results["published.slope"] = slopes = {
     each: checks.score_slope(cohort.until(each), published.score) for each in times
 }
 cut = [f"{number(slopes[each], null=1)}{by_horizon(each, unit)}" for each in times]
-su.say(f"With follow-up cut at each horizon, it is {su.listed(cut)}.")
+su.say(f"With follow-up cut at each horizon, it was {su.listed(cut)}.")
 
-# %% [markdown] journal_title="Missing values"
+# %% [markdown] journal_title=""
 # (validate-gaps)=
 # ### Do gaps matter?
 #
@@ -214,20 +218,20 @@ su.say(f"With follow-up cut at each horizon, it is {su.listed(cut)}.")
 # %%
 complete, gap_verdict = cohort.X.notna().all(axis=1).to_numpy(), ""
 if complete.all():
-    su.say("There is no gap to fill.")
+    su.say(Aside("There was no gap to fill."))
 elif not privacy.part_size(cohort, complete):
-    su.say("The rows with a gap, or those without, are too few to be scored apart.")
+    su.say("The rows with a gap, or those without, were too few to be scored apart.")
 else:
     whole = tested.within(complete)
     results["complete.harrell_c"] = complete_c = whole.estimate("published", "harrell_c")
-    gap_verdict = f"{gaps_filled(cohort)} Among the others, the C-index is {number(complete_c, 3)}"
+    gap_verdict = f"{gaps_filled(cohort)} Among the others, the C-index was {number(complete_c, 3)}"
     if gives_risks:
         ratio = su.calibration(whole).estimates(f"observed_over_expected.{times[-1]:g}")[
             "published"
         ]
         results["complete.observed_over_expected"] = {times[-1]: ratio}
         gap_verdict += (
-            f", and observed over expected{by_horizon(times[-1], unit)} is {number(ratio, null=1)}"
+            f", and observed over expected{by_horizon(times[-1], unit)} was {number(ratio, null=1)}"
         )
     gap_verdict += "."
     su.say(gap_verdict)
@@ -248,19 +252,21 @@ else:
 # %%
 results["risk.observed"] = {each: tested.observed(each) for each in times}
 
-# %% tags=["risks"]
+# %% tags=["risks", "main-table"]
 results["validation"] = calibration = su.calibration(tested)
 results["published"] = calibration.loc["published"]
 results["risk.predicted"] = predicted = {
     each: tested.predicted("published", each) for each in times
 }
 su.show(calibration)
-su.say(su.in_words(calibration))
+su.say(su.in_words(calibration), calibration_figures(calibration, "published"))
 
-# %% tags=["risks"]
-su.show(su.horizon_curves(tested, "published"), caption="Curves for")
+# %% tags=["risks", "main-figure"]
+at_horizons = su.horizon_curves(tested, "published")
+su.show(at_horizons)
+su.say(su.in_words(at_horizons))
 
-# %% [markdown] tags=["ignores-competing"]
+# %% [markdown] journal_title="" tags=["ignores-competing"]
 # ### The cost of ignoring competing events
 #
 # This model has no term for a competing event. If it was fitted with such events as censoring, it estimates 1 − {term}`Kaplan-Meier`: the risk in a world where nothing else comes first.
@@ -272,7 +278,7 @@ results["risk.kaplan_meier"] = overstated.estimates("kaplan_meier")
 su.show(overstated)
 su.say(su.in_words(overstated))
 
-# %% [markdown] journal_title="Net benefit" tags=["risks"]
+# %% [markdown] journal_title="" tags=["risks"]
 # (validate-benefit)=
 # ### Would it help a decision?
 #
@@ -288,7 +294,7 @@ for horizon, scores in at_each.items():
     su.show(benefit)
     su.say(su.in_words(benefit))
 
-# %% [markdown] journal_title="Subgroups"
+# %% [markdown] journal_title="Performance in subgroups" tags=["supplement"]
 # (validate-subgroups)=
 # ## Does it work for everyone?
 #
@@ -302,6 +308,7 @@ for horizon, scores in (at_each if gives_risks else {times[-1]: tested}).items()
 su.say(su.in_words(by_subgroup))
 
 # %% [markdown] journal_title="Model updating"
+# (validate-update)=
 # ## Would an update help?
 #
 # There are three updates, each changing more than the last.
@@ -319,16 +326,18 @@ results["update"] = gains = checks.compare_updates(
     updates, prediction, cohort, times, **scheme, seed=seed
 )
 thin = published.thin_terms()
-no_refit = f"There is no refit: too few patients here have some level or value of {su.spoken(cohort, thin)}."
+no_refit = f"There was no refit: too few patients here had some level or value of {su.spoken(cohort, thin)}."
 su.show(gains)
 su.say(su.in_words(gains), no_refit if thin else "")
 
 # %% tags=["no-update"]
 su.say(
-    "To save one of these, with its calculator, set the parameter “update” to baseline, slope or refit."
+    Aside(
+        "To save one of these, with its calculator, set the parameter “update” to baseline, slope or refit."
+    )
 )
 
-# %% [markdown] tags=["update"]
+# %% [markdown] journal_title="" tags=["update"]
 # (validate-model)=
 # ### The updated model
 #
@@ -366,19 +375,23 @@ c_index = number(ranking.estimates("harrell_c")["published"], 3, null=0.5)
 su.say(
     landmark_sentence(cohort),
     su.in_words(mix) if mix.marked("far") else "",
-    f"Over all follow-up in this cohort, “{published.name}” has a C-index of {c_index}.",
+    f"Over all follow-up in this cohort, “{published.name}” had a C-index of {c_index}.",
     slope_verdict,
-    "" if gives_risks else "It has no baseline, so whether its risks are right cannot be judged.",
-    left_out(tested, times),
+    ""
+    if gives_risks
+    else "It has no baseline, so whether its risks are right could not be judged.",
+    Aside(left_out(tested, times)),
     bullets=True,
 )
 
 # %% tags=["summary", "risks"]
 means = su.listed(percent(each, 1) for each in predicted.values())
 su.say(
-    f"The {'cumulative incidence' if competing else 'risk'} of {cohort.event_name} is {observed_risks(calibration)}. On average, the model predicts {means}.",
-    " ".join(verdict_sentences(calibration)),
-    "The model allows for a competing event, and this cohort records none. If there were any, name them as “competing”, or its risks will look too low."
+    f"The {'cumulative incidence' if competing else 'risk'} of {cohort.event_name} was {observed_risks(calibration)}. On average, the model predicted {means}.",
+    Passage([*verdict_sentences(calibration), calibration_figures(calibration, "published")]),
+    Advice(
+        "The model allows for a competing event, and this cohort records none. If there were any, name them as “competing”, or its risks will look too low."
+    )
     if published.allows_for_competing and not competing
     else "",
     bullets=True,
@@ -395,7 +408,9 @@ su.say(
     size_verdict,
     ""
     if timing.confirmed
-    else "Nobody has confirmed that every predictor is known when follow-up starts. If one is not, every score here is too good.",
+    else Advice(
+        "Nobody has confirmed that every predictor is known when follow-up starts. If one is not, every score here is too good."
+    ),
     bullets=True,
 )
 

@@ -12,7 +12,7 @@ from survutil.evaluation.groups import FEW_VALUES, levels
 from survutil.report import privacy
 from survutil.report.exhibits import Table
 from survutil.report.privacy import HIDDEN
-from survutil.report.wording import count, percent, rounded
+from survutil.report.wording import Interval, count, percent, rounded
 
 
 class Baseline(NamedTuple):
@@ -27,8 +27,8 @@ def baseline(cohort: Cohort, parts: Mapping[str, Cohort], caption: str) -> Basel
     rows = [(name, *row) for name in table.parts[0].predictors for row in table.describe(name)]
     owners, labels, cells = zip(*rows, strict=True) if rows else ((), (), ())
     headings = [f"{name} {size}" for name, size in zip(parts, table.sizes(), strict=True)]
-    frame = pd.DataFrame(list(cells), list(labels), headings).rename_axis("Predictor")
-    caption += " Numbers are median (quartiles); levels and missing values are count (%)."
+    frame = pd.DataFrame(list(cells), list(labels), headings).rename_axis("Characteristic")
+    caption += " Values are median (lower to upper quartile), or number (%)."
     if any(part.patients != part.n for part in table.parts):
         caption += " All are of rows, so a patient can count more than once."
     if (frame == HIDDEN).any(axis=None):
@@ -57,7 +57,8 @@ class _SideBySide:
         label, everyone = self.whole.label(name), self.whole.X[name]
         counted = everyone.dtype == "category" or everyone.nunique() <= FEW_VALUES
         if not counted:
-            yield label, [_median(part, name) for part in self.parts]
+            decimals = max(len(rounded(each).partition(".")[2]) for each in _quartiles(everyone))
+            yield label, [_median(part, name, decimals) for part in self.parts]
         groups = [self._grouped(part, name, counted) for part in (self.cohort, *self.parts)]
         cells = self._cells(groups[0], groups[1:])
         if counted:
@@ -107,14 +108,18 @@ def _joined(cohorts: Sequence[Cohort]) -> Cohort:
     return replace(cohorts[0], X=pd.concat([each.X for each in cohorts]), groups=groups)
 
 
-def _median(part: Cohort, name: str) -> str:
+def _median(part: Cohort, name: str, decimals: int) -> str:
     known = part.X[name].notna().to_numpy()
     if not known.any():
         return "–"
     if part.select([]).take(known).patients < part.min_cell:
         return HIDDEN
-    middle, low, high = map(rounded, part.X[name].quantile([0.5, 0.25, 0.75]))
-    return f"{middle} ({low} to {high})"
+    return rounded(_quartiles(part.X[name]), decimals)
+
+
+def _quartiles(values: pd.Series) -> Interval:
+    """The median comes first."""
+    return tuple(values.quantile([0.5, 0.25, 0.75]))
 
 
 def _share(rows: int, total: int) -> str:

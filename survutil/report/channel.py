@@ -9,8 +9,9 @@ FORMAT = 1
 # With this variable set, each table, figure and sentence also goes out as data of this media type.
 MANUSCRIPT_VARIABLE = "SURVUTIL_MANUSCRIPT"
 PIECE_TYPE = "application/vnd.survutil.manuscript+json"
-# What a sentence of the Methods is about, which decides its paragraph.
+# What a sentence of the Methods is about, which decides its paragraph. "title" is no part of them.
 Topic = Literal[
+    "title",
     "patients",
     "outcome",
     "variables",

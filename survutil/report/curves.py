@@ -18,6 +18,7 @@ from survutil.report.methods.patients import Curves
 from survutil.report.style import (
     BLUE,
     GREY,
+    INK,
     ORANGE,
     PALETTE,
     RED,
@@ -38,7 +39,7 @@ BELOW: dict[str, Any] = {
     "textcoords": "offset points",
     "size": 8,
 }
-ROW = 11.5
+ROW, LETTERS_OF_NAME_AN_INCH = 11.5, 3
 DASH, TOO_FEW = "–", "too few events"
 # What `show` must add to the caption of a panel.
 CAPTION_NOTES: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
@@ -110,7 +111,7 @@ def survival_curves(
     if cohort.min_cell > 1:
         _footnote(axes, drawn, cohort.min_cell)
     if len(drawn) > 1 or _is_blank(axes):
-        _key(axes, drawn)
+        _key(axes, drawn, room=int(LETTERS_OF_NAME_AN_INCH * width))
     return [axes]
 
 
@@ -227,11 +228,12 @@ def _footnote(axes: Axes, groups: Sequence[Group], min_cell: int) -> None:
     axes.annotate(note, (0, 0), (-16, -50 - ROW * len(groups)), va="top", color=GREY, **BELOW)
 
 
-def _key(axes: Axes, groups: Sequence[Group]) -> None:
-    """Names above the plot, and each group's colour beside its numbers at risk."""
+def _key(axes: Axes, groups: Sequence[Group], room: int) -> None:
+    """Names above the plot, and beside the numbers at risk. There, colours stand for long ones."""
+    named = all(len(group.name) <= room for group in groups)
     for row, group in enumerate(groups):
-        offset = (-20, -54 - ROW * row)
-        axes.annotate("━━", (0, 0), offset, ha="right", color=group.colour, **BELOW)
+        text, colour = (group.name, INK) if named else ("━━", group.colour)
+        axes.annotate(text, (0, 0), (-20, -54 - ROW * row), ha="right", color=colour, **BELOW)
     lines = [line for line in axes.lines if line.get_alpha() is None]
     names = [str(line.get_label()) for line in lines]
     longest = max(map(len, names))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from survutil.data.cohort import Cohort
+from survutil.data.study import HELD_OUT
 from survutil.report import privacy
 from survutil.report.baseline import baseline
 from survutil.report.display import present
@@ -27,13 +28,14 @@ def show_flow(cohort: Cohort) -> None:
     repeats = cohort.patients != cohort.n
     left_out = "rows left out" if repeats else "left out"
     for step in cohort.exclusions:
-        steps.append((shown_count(step.removed, smallest), f"{left_out}: {step.reason}", True))
+        words = f"{left_out}: {step.reason}".replace(f"left out: {HELD_OUT}", HELD_OUT.lower())
+        steps.append((shown_count(step.removed, smallest), words, True))
     analysed = f"rows of {count(cohort.patients)} patients analysed" if repeats else "analysed"
     events = f"with {shown_count(cohort.events, smallest)} events"
     if competing := int(cohort.y["competing"].sum()):
         events += f" and {shown_count(competing, smallest)} competing events"
     steps.append((count(cohort.n), f"{analysed}, {events}", False))
-    flow = Flow(steps, "From the source to the cohort analysed.")
+    flow = Flow(steps, "Flow of patients from the source data to the analysis.")
     present(flow, simulated=cohort.source.kind == "simulated")
 
 
@@ -46,7 +48,7 @@ def show_baseline(
 
     >>> su.show_baseline(rossi.select(["age"]))  # doctest: +ELLIPSIS
     Characteristics of the patients...
-    age        23 (20 to 27)
+    age             23 (20 to 27)
     """
     shown = baseline(
         cohort, parts or {"All": cohort}, caption or "Characteristics of the patients."

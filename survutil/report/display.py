@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from survutil.evaluation.tables import EstimateTable
+from survutil.report.asides import Passage
 from survutil.report.curves import CAPTION_NOTES
 from survutil.report.exhibits import Calculator, Exhibit, Picture, Prose, Table
 from survutil.report.methods import describe
@@ -87,9 +88,9 @@ def in_words(value: Any) -> str:
     """The sentences that read a value out, for `say`: a cohort's notes, or what a table finds.
 
     >>> su.in_words(rossi)
-    'No predictor has a missing value.'
+    'No predictor had a missing value.'
     """
-    return " ".join(sentences(value))
+    return Passage(sentences(value))
 
 
 def show_calculator(saved: Mapping[str, Any]) -> None:

@@ -18,6 +18,7 @@ from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from survutil.report.asides import for_manuscript
 from survutil.report.channel import PIECE_TYPE, manuscript_wanted
 from survutil.report.flow_chart import flow_chart
 from survutil.report.spreadsheet import csv_bytes
@@ -123,8 +124,7 @@ class Flow(Piece):
     caption: str
 
     def as_data(self) -> dict[str, Any]:
-        picture = Picture([flow_chart(self.steps)], self.caption, repr(self))
-        return picture.as_data() | {"flow": True}
+        return Picture([flow_chart(self.steps)], self.caption, repr(self)).as_data()
 
     def __repr__(self) -> str:
         return "\n".join(f"{number} {words}" for number, words, _ in self.steps)
@@ -147,7 +147,8 @@ class Prose(Piece):
     bullets: bool = False
 
     def as_data(self) -> dict[str, Any]:
-        return {"kind": "Prose", "sentences": list(self.sentences), "bullets": self.bullets}
+        items = [list(for_manuscript(each)) for each in self.sentences]
+        return {"kind": "Prose", "items": list(filter(None, items)), "bullets": self.bullets}
 
     def __repr__(self) -> str:
         if self.bullets:

@@ -1,5 +1,6 @@
-"""Predictors and their levels as a sentence names them. A user's own words stand as written."""
+"""Predictors and their levels as a sentence names them. A user's own columns stand as written."""
 
+import re
 from collections.abc import Iterable
 
 from survutil.data.cohort import Cohort
@@ -7,6 +8,22 @@ from survutil.datasets.phrases import LEVELS, PHRASES, Phrase
 from survutil.report.wording import listed
 
 SUBJECTS = {"cox": "the Cox model", "cox_spline": "the spline Cox model", "lasso": "the LASSO"}
+_BRACKETS = re.compile(r"(?<=\S) \([^()]*\)$")
+_COMMON = re.findall(
+    r"\w+",
+    """
+    adjuvant age albumin alcohol alkaline anaemia arm ascites atrial bicarbonate bilirubin blood
+    body calcium cancer cardiovascular cause centre chemotherapy cholesterol chronic clinical
+    comorbidity creatinine current diabetes diagnosis dialysis diastolic disease dose duration edema
+    education ejection ethnicity family female gender glucose grade group haemoglobin heart height
+    hemoglobin histologic histological histology hormonal hospital hypertension income kidney liver
+    lymph male marital menopausal metastasis metastases nodal nodes number oedema performance
+    phosphate platelet platelets positive potassium previous primary prior proteinuria prothrombin
+    race radiotherapy region renal serum sex site size smoker smoking sodium stage stroke surgery
+    surgical systolic therapy time total transplant treatment triglycerides tumor tumour type urea
+    urinary urine weight year
+    """,
+)
 
 
 def spoken(cohort: Cohort, names: str | Iterable[str]) -> str:
@@ -22,7 +39,23 @@ def spoken(cohort: Cohort, names: str | Iterable[str]) -> str:
 
 def phrase(cohort: Cohort | None, name: str) -> Phrase:
     label = cohort.label(name) if cohort else name
-    return PHRASES.get(label, Phrase(label)) if _is_ours(cohort) else Phrase(label)
+    if _is_ours(cohort):
+        return PHRASES.get(label, Phrase(label))
+    given = list(cohort.labels.values()) if cohort else []
+    return Phrase(_mid_sentence(label, given) if label in given else label)
+
+
+def _mid_sentence(label: str, labels: list[str]) -> str:
+    """A label that was written to head a row: "Age (years)" becomes "age".
+
+    Its brackets stay if they tell it from another. So does its capital, unless the word is a common
+    one, since it may be someone's name.
+    """
+    bare = _BRACKETS.sub("", label)
+    if sum(_BRACKETS.sub("", each).lower() == bare.lower() for each in labels) > 1:
+        bare = label
+    first = re.split(r"\W", bare)[0]
+    return bare[0].lower() + bare[1:] if first.istitle() and first.lower() in _COMMON else bare
 
 
 def level_words(cohort: Cohort | None, name: str, level: str) -> str:
@@ -41,7 +74,7 @@ def subgroup_words(cohort: Cohort, subgroup: str) -> str:
     if _is_ours(cohort) and level in ("yes", "no"):
         words = phrase(cohort, label)
         return f"{'with' if level == 'yes' else 'without'} {words.more or words.noun}"
-    return f"where {spoken(cohort, label)} is {level}"
+    return f"where {spoken(cohort, label)} was {level}"
 
 
 def _is_ours(cohort: Cohort | None) -> bool:

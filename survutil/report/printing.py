@@ -6,6 +6,7 @@ import warnings
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from statistics import fmean
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
@@ -20,7 +21,7 @@ from survutil.report import fonts
 from survutil.report.style import styled
 
 # In inches: 89 and 180 millimetres. A panel may be squeezed by SLACK to fit.
-COLUMN, PAGE, SLACK = 3.5, 7.09, 1.03
+COLUMN, PAGE, SLACK = 3.5, 7.09, 1.035
 # A widened panel grows taller too, unless it is TALL already.
 GUTTER, TALL, MOST_TALLER, MOST_LETTERED = 0.12, 4.2, 1.25, 12
 DPI, POINTS = 300, 72
@@ -58,6 +59,8 @@ def _arranged(panels: Sequence[Figure]) -> tuple[tuple[float, float], list[Place
     """Even rows that fill the width. Panels are resized and not scaled, so type keeps its size."""
     widest = max(panel.get_figwidth() for panel in panels)
     rows = math.ceil(len(panels) / max(PAGE * SLACK // widest, 1))
+    if sum(panel.get_figwidth() for panel in panels) <= PAGE * SLACK:
+        rows = 1
     across = math.ceil(len(panels) / rows)
     width = COLUMN if across * widest <= COLUMN * SLACK else PAGE
     each, top, places = (width + GUTTER) / across - GUTTER, 0.0, []
@@ -66,7 +69,10 @@ def _arranged(panels: Sequence[Figure]) -> tuple[tuple[float, float], list[Place
         row = panels[start : start + across]
         height = max(panel.get_figheight() for panel in row)
         height = min(height * taller, max(height, TALL))
-        places += [Place(at * (each + GUTTER), top, each, height) for at in range(len(row))]
+        left, usual = 0.0, fmean(panel.get_figwidth() for panel in row)
+        for panel in row:
+            places.append(Place(left, top, each * panel.get_figwidth() / usual, height))
+            left += places[-1].width + GUTTER
         top += height + GUTTER
     return (width, top - GUTTER), places
 

@@ -55,16 +55,18 @@ def count(value: Quantity) -> str:
     return number(value, 0)
 
 
-def rounded(value: Quantity) -> str:
+def rounded(value: Quantity, decimals: int = 0) -> str:
     """At most three significant digits, with no exponent and no whole digit lost.
 
-    Four digits take no comma, so that a year prints as one.
+    Four digits take no comma, so that a year prints as one. Zeros at the end are dropped,
+    except from the first `decimals` places.
     """
 
     def write(each: float) -> str:
         digits = 2 - math.floor(math.log10(abs(each))) if each else 0
         text = f"{each:z{'' if abs(each) < 10_000 else ','}.{max(digits, 0)}f}"
-        return text.rstrip("0").removesuffix(".") if "." in text else text
+        whole, _, fraction = text.partition(".")
+        return f"{whole}.{fraction[:decimals]}{fraction[decimals:].rstrip('0')}".removesuffix(".")
 
     return _written(value, write)
 

@@ -27,7 +27,7 @@ def test_many_genes_get_a_signature_that_predict_can_use(run, command, tmp_path)
     assert {"age", "ENSG7", "ENSG900"} <= set(selected)
     assert values["added.lasso.gain.low"] > 0
     assert values["final.c.apparent"] > values["final.c.cross_validated"] > 0.65
-    assert "Cox model has" not in done.text
+    assert "Cox model had" not in done.text
     assert [each["name"] for each in saved_by(done)["predictors"]] == selected
 
     frame[[*selected, "site"]].to_csv(new := tmp_path / "new.csv", index=False)

@@ -34,13 +34,17 @@ def test_the_word_file_holds_the_pages_numbers(tmp_path, monkeypatch):
 
     page = BeautifulSoup(Path("trial/html/index.html").read_bytes(), "html.parser")
     document = docx.Document("trial/manuscript/report.docx")
+    lines = [each.text.replace("\xa0", " ") for each in document.paragraphs]
+    captions = dict(re.findall(r"^((?:Table|Figure) S?\d+)\. (.*)", "\n".join(lines), re.M))
+    names = [name for name in captions if name.startswith("Table")]
     tables = page.select(".result-table")
-    assert len(tables) >= 4
-    for at, table in enumerate(tables):
+    assert len(tables) == len(names) >= 4
+    for table in tables:
+        (name,) = (each for each in names if table.figcaption.text.startswith(captions[each]))
         shown = [[cell.get_text() for cell in row(["th", "td"])] for row in table("tr")]
-        written = [[cell.text for cell in row.cells] for row in document.tables[at].rows]
-        assert cells(written) == cells(shown)
-        saved = Path(f"trial/manuscript/tables/table-{at + 1}.csv").read_text("utf-8-sig")
+        rows = document.tables[names.index(name)].rows
+        assert cells([[cell.text for cell in row.cells] for row in rows]) == cells(shown)
+        saved = Path(f"trial/manuscript/tables/table-{name.split()[1]}.csv").read_text("utf-8-sig")
         assert list(csv.reader(saved.splitlines())) == shown
 
     ratios = next(each for each in document.tables if "Adjusted p" in each._tbl.xml)
@@ -49,9 +53,15 @@ def test_the_word_file_holds_the_pages_numbers(tmp_path, monkeypatch):
     assert treatment[-1].startswith("0.")
 
     figures = [each.figcaption.get_text() for each in page.select(".result-figure")]
-    lines = [each.text for each in document.paragraphs]
     assert len(document.inline_shapes) == len(figures) >= 3
-    assert all(f"Figure {at}. {text}" in lines for at, text in enumerate(figures, start=1))
+    assert sorted(figures) == sorted(captions[name] for name in captions if name not in names)
+    assert 5 <= sum("S" not in name for name in captions) <= 6
+
+    results = " ".join(lines[lines.index("Results") : lines.index("Discussion")])
+    assert not re.search(r"\b(is|are|has|have|does)\b", results)
+    for series in ("Table ", "Table S", "Figure ", "Figure S"):
+        numbers = [name for name in captions if re.fullmatch(rf"{series}\d+", name)]
+        assert re.findall(rf"{series}\d+", results) == numbers
 
     text = " ".join(lines)
     values = json.loads(Path("trial/results/compare.json").read_bytes())["values"]
@@ -63,7 +73,13 @@ def test_the_word_file_holds_the_pages_numbers(tmp_path, monkeypatch):
         "by the log-rank test",
         "as its logarithm",
         "up to 10 years",
+        "(STROBE) statement",
     ):
         assert done in text
     assert not re.search(r"imputed|Gray|Aalen|has no entry", text)
+    checklist = {
+        row.td.text: row("td")[-1].text for row in page.select("#reporting-checklist tbody tr")
+    }
+    assert checklist["Unadjusted and adjusted estimates, with intervals"] == "reported"
+    assert checklist["Subgroups and interactions"] == "not reported"
     assert str(tmp_path) not in document.element.xml

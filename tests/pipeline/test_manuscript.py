@@ -22,6 +22,7 @@ seed: int = 7
 # %%
 import pandas as pd
 
+from survutil.report.asides import Advice, Aside, Passage
 from survutil.report.display import present, say, show
 from survutil.report.exhibits import Flow
 from survutil.report.methods.forms import method, methods
@@ -47,25 +48,32 @@ results["first"] = results["second"] = Mine(1)
 # (alpha-data)=
 # ## Who took part?
 
-# %%
+# %% tags=["main-figure", "main-table"]
 steps = [("90", "rows", False), ("<5", "left out: $5_$10^", True), ("87", "analysed", False)]
 present(Flow(steps, "The flow."))
 labels = ["=1+1", "Sex: female", "Sex: <w:br/>", "年龄\x07"]
 show(pd.DataFrame({"@n": [-1.5, 2.0, 3.0, 4.0]}, labels), caption="A table. Its note.", digits=1)
-say("They were **few**. That is all.")
+say("They were", Passage(["**few**. That was all.", Aside("So it goes."), Advice("Find more.")]))
 
 # %% [markdown]
 # ## Nothing is shown here
 
+# %% [markdown] tags=["supplement"]
+# ## Checks
+
+# %% tags=["main-table"]
+show(pd.DataFrame({"n": [2]}), caption="Checked.")
+say("It held.")
+
 # %% [markdown]
 # ## Curves
 
-# %%
+# %% tags=["main-figure"]
 left, right = panel("Left axis", title="One"), panel("Right axis", title="Two")
 left.plot([0, 1], [0, 1])
 right.plot([0, 1], [1, 0])
-show(left, right, caption="Two panels.", alt="Two lines.")
 show(panel("\U000e0100\U00013000\U0003134a"), caption="No font has this.")
+show(left, right, caption="Two panels.", alt="Two lines.")
 
 # %% tags=["unwanted"]
 show(pd.DataFrame({"n": [1]}), caption="Left out.")
@@ -91,24 +99,31 @@ def run(tmp_path_factory):
     return SimpleNamespace(toy=toy, folder=folder, said=said, document=document, lines=lines)
 
 
-def test_exhibits_have_the_pages_numbers_and_are_cited(run):
-    assert [each.text for each in run.document.paragraphs if "Caption" in each.style.name][:4] == [
-        "Table 1. Lifted.",
-        "Figure 1. The flow.",
-        "Table 2. A table.",
-        "Figure 2. Two panels.",
-    ]
-    assert "They were **few** (Figure 1 and Table 2). That is all." in run.lines
-    assert {"Its note.", "Patients", "Curves"} <= set(run.lines)
+def test_marked_exhibits_are_in_the_main_text_and_the_rest_in_a_supplement(run):
+    at = run.lines.index("Supplement")
+    main, supplement = (
+        [line for line in lines if line.startswith(("Table ", "Figure "))]
+        for lines in (run.lines[:at], run.lines[at:])
+    )
+    assert main == ["Table 1. A table.", "Figure 1. The flow.", "Figure 2. Two panels."]
+    assert [line.split(".")[0] for line in supplement] == ["Table S1", "Figure S1", "Table S2"]
+    assert run.lines.index("It held (Table S2).") > at
+    assert "The supplement reports on checks (Table S2)." in run.lines[:at]
+    assert {"Its note.", "Patients", "Curves", "Main text: 1 table and 2 figures."} <= {*run.lines}
     assert "Nothing is shown here" not in run.lines
-    assert sorted(path.name for path in (run.folder / "tables").iterdir()) == [
-        "table-1.csv",
-        "table-2.csv",
-    ]
+    names = sorted(path.name for path in (run.folder / "tables").iterdir())
+    assert names == ["table-1.csv", "table-S1.csv", "table-S2.csv"]
+
+
+def test_a_sentence_cites_its_exhibits_and_advice_is_left_to_the_author(run):
+    cited = "They were **few** (Figure 1 and Table 1). That was all. [Author: Find more.]"
+    assert cited in run.lines
+    page = (run.folder.parent / "html/index.html").read_text(encoding="utf-8")
+    assert "That was all. So it goes. Find more." in page
 
 
 def test_text_stays_text_in_word_and_in_a_spreadsheet(run):
-    rows = [[cell.text for cell in row.cells] for row in run.document.tables[1].rows]
+    rows = [[cell.text for cell in row.cells] for row in run.document.tables[0].rows]
     assert rows == [
         ["", "@n"],
         ["=1+1", "−1.5"],
@@ -117,7 +132,7 @@ def test_text_stays_text_in_word_and_in_a_spreadsheet(run):
         ["<w:br/>", "3.0"],
         ["年龄 ", "4.0"],
     ]
-    with (run.folder / "tables/table-2.csv").open(encoding="utf-8-sig", newline="") as file:
+    with (run.folder / "tables/table-1.csv").open(encoding="utf-8-sig", newline="") as file:
         assert list(csv.reader(file))[:2] == [["", "'@n"], ["'=1+1", "−1.5"]]
 
 
@@ -136,8 +151,8 @@ def test_a_figure_is_one_file_of_vectors_at_a_journals_width(run, number, millim
 
 
 def test_a_missing_font_is_named(run):
-    assert "Figure 3: No installed font can draw" in run.said
-    assert any(line.startswith("Figure 3.") and "Noto Sans CJK" in line for line in run.lines)
+    assert "Figure S1: No installed font can draw" in run.said
+    assert any(line.startswith("Figure S1.") and "Noto Sans CJK" in line for line in run.lines)
 
 
 def test_a_new_kind_of_value_brings_its_own_method_once(run):
@@ -165,10 +180,10 @@ def test_each_table_and_figure_downloads_from_disk(run):
             with tab.expect_download() as started:
                 button.click()
             saved[started.value.suggested_filename] = started.value.path().read_bytes()
-    assert len(saved) == 5
-    assert saved["table-2.csv"] == (run.folder / "tables/table-2.csv").read_bytes()
+    assert len(saved) == 6
+    assert saved["table-2.csv"] == (run.folder / "tables/table-1.csv").read_bytes()
     assert b"87 analysed" in saved["figure-1.svg"]
-    sheet = ElementTree.fromstring(saved["figure-2.svg"])
+    sheet = ElementTree.fromstring(saved["figure-3.svg"])
     assert [panel.get("x") for panel in sheet] == ["0", "252"]
     assert {"Left axis", "Right axis"} <= set(sheet.itertext())
     names = [each.get("id") for each in sheet.iter() if each.get("id")]

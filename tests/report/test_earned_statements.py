@@ -56,8 +56,8 @@ def test_a_horizon_is_scored_only_with_ten_events(events, scored):
     for name in ("slope", "brier_gain", "auc"):
         assert np.isfinite(table.loc["cox", f"{name}.{early:g}"]) == scored
         assert np.isfinite(table.loc["cox", f"{name}.5"])
-    assert ("cannot be scored" in su.in_words(su.calibration(scores))) != scored
-    assert ("cannot be scored" in su.in_words(su.net_benefit(judge(cohort, [early])))) != scored
+    assert ("could not be scored" in su.in_words(su.calibration(scores))) != scored
+    assert ("could not be scored" in su.in_words(su.net_benefit(judge(cohort, [early])))) != scored
 
 
 def test_a_few_events_where_many_were_predicted_show_that_risks_are_too_high():
@@ -69,7 +69,7 @@ def test_a_few_events_where_many_were_predicted_show_that_risks_are_too_high():
 
 def test_a_backwards_model_is_called_backwards_and_harmful():
     words = su.in_words(su.calibration(judge(simulate(), [5.0], effect=-1)))
-    assert "Cox is clearly worse than giving everyone the same risk by 5 years" in words
+    assert "Cox did clearly worse than giving everyone the same risk by 5 years" in words
     assert "the wrong way round" in words
     assert "too extreme" not in words
     assert "does not clearly beat" not in words
@@ -87,16 +87,16 @@ def test_a_part_of_a_cohort_gives_no_count_to_subtract_from_the_whole():
 def test_a_weighted_risk_says_what_follow_up_depends_on():
     ends = np.append(np.full(200, 8), np.linspace(0.1, 10, 200))
     scores = judge(simulate(ends=ends, centre=centres(near=200, far=200)), [5.0])
-    assert "seems to depend on centre" in su.in_words(su.calibration(scores))
+    assert "seemed to depend on centre" in su.in_words(su.calibration(scores))
 
 
 def test_riley_does_not_count_a_patient_twice():
     cohort = simulate()
     needed = su.sample_size(cohort, 5).needed
     assert 200 < needed <= 400
-    assert "is large enough" in su.in_words(su.sample_size(cohort, 5))
+    assert "was large enough" in su.in_words(su.sample_size(cohort, 5))
     paired = su.sample_size(replace(cohort, groups=np.arange(400) // 2), 5)
-    assert "200 patients in 400 rows, this cohort is not clearly large" in su.in_words(paired)
+    assert "200 patients in 400 rows, the cohort was not clearly large" in su.in_words(paired)
 
 
 def test_rows_left_out_of_a_held_out_cohort_do_not_follow_from_the_flow(tmp_path):
@@ -129,7 +129,7 @@ def test_a_validation_cohort_in_other_units_is_named_and_a_like_one_is_not():
     assert su.in_words(su.extrapolation(development, external)) == ""
     mixed = external.with_column("x", np.where(np.arange(200) < 60, 88.0, 0.0))
     words = su.in_words(su.extrapolation(development, mixed))
-    assert "In 60 of the 200 validation patients, x is outside the range" in words
+    assert "In 60 of the 200 validation patients, x was outside the range" in words
 
 
 def test_stability_counts_only_the_rows_that_have_a_risk():

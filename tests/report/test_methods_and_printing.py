@@ -61,7 +61,7 @@ def test_the_validation_sentences_follow_the_scheme():
 
 def test_every_topic_has_a_paragraph_and_every_citation_an_entry():
     placed = [topic for paragraphs in HEADINGS.values() for each in paragraphs for topic in each]
-    assert sorted(placed) == sorted(get_args(Topic))
+    assert sorted([*placed, "title"]) == sorted(get_args(Topic))
     code = "".join(
         path.read_text("utf-8") for path in CHECKOUT.glob("survutil/report/methods/*.py")
     )

@@ -23,23 +23,40 @@ def read_out(cohort):
 def test_the_books_predictors_are_spoken_of_plainly():
     breast = su.load_cohort("auto", [ROTTERDAM], predictors=["age", "size", "nodes"])
     assert read_out(breast.take(np.arange(0, breast.n, 2))).endswith(
-        "more positive nodes. It is also clearly higher when tumour size is 20 to 50 mm or "
+        "more positive nodes. It was also clearly higher when tumour size was 20 to 50 mm or "
         "over 50 mm rather than 20 mm or less."
     )
     lung = su.load_cohort("auto", [NCCTG], predictors=["sex", "ph.ecog"]).complete_cases()
     assert read_out(lung) == (
-        "The hazard of death is clearly higher with a worse ECOG score. "
-        "It is clearly lower with female sex."
+        "The hazard of death was clearly higher with a worse ECOG score. "
+        "It was clearly lower with female sex."
     )
-    assert subgroup_words(lung, "Sex (1 male, 2 female): 2") == "where sex is female"
+    assert subgroup_words(lung, "Sex (1 male, 2 female): 2") == "where sex was female"
 
 
-def test_a_users_labels_stand_as_written():
+def test_a_users_columns_stand_as_written():
     age = np.random.default_rng(0).normal(60, 10, 100)
     frame = pd.DataFrame({"Age (years)": age, "t": 200 - age + np.arange(100) % 20, "died": 1})
     cohort = su.read_cohort(frame, time="t", event="died", predictors=["Age (years)"])
     assert su.spoken(cohort, "Age (years)") == "Age (years)"
     assert "clearly higher at higher values of Age (years)." in read_out(cohort)
+
+
+def test_a_label_for_a_table_is_fitted_to_a_sentence():
+    labels = {
+        "a": "Age (years)",
+        "b": "Karnofsky score",
+        "c": "eGFR (ml/min)",
+        "d": "Blood pressure (systolic)",
+        "e": "Blood pressure (diastolic)",
+    }
+    frame = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (50, 6)), columns=[*labels, "t"])
+    cohort = su.read_cohort(
+        frame.assign(died=1), time="t", event="died", predictors=list(labels), labels=labels
+    )
+    assert su.spoken(cohort, labels) == (
+        "age, Karnofsky score, eGFR, blood pressure (systolic) and blood pressure (diastolic)"
+    )
 
 
 @pytest.mark.filterwarnings("ignore:Glyph .* missing")

@@ -10,7 +10,7 @@ import survutil as su
 from survutil.datasets.trials import HEART
 from survutil.evaluation.joint_tests import JointTest
 from survutil.pipeline.manuscript import word
-from survutil.pipeline.manuscript.results import add_pieces
+from survutil.pipeline.manuscript.exhibits import add_exhibits
 from survutil.report.methods import methods
 from survutil.report.views import exhibits
 from survutil.report.views.cohort import landmark_sentence
@@ -83,6 +83,7 @@ def test_only_a_limit_that_would_mislead_takes_many_decimals():
 def test_a_wide_table_gets_a_landscape_page(columns, turned):
     rows = [["", *["Observation"] * columns], ["submucosa", *["0.75 (0.50 to 1.20)"] * columns]]
     document = word.new_document("Title")
-    add_pieces(document, [{"kind": "Table", "number": 1, "caption": "Ratios.", "rows": rows}])
+    table = {"kind": "Table", "number": 1, "caption": "Ratios.", "rows": rows}
+    add_exhibits(document, [table, table, table | {"rows": [["", "n"], ["all", "9"]]}])
     assert [page.page_width > page.page_height for page in document.sections] == turned
     assert min(column.width.pt for column in document.tables[0].columns) > 60

@@ -128,7 +128,7 @@ def test_a_late_centre_gets_no_ratio_past_its_follow_up(strata):
     assert_array_equal(scores.follow_up(5).judged, cohort.X["late"] == "0")
     table = su.subgroup_scores(scores, "cox", ["late"])
     assert table["observed_over_expected"].isna().tolist() == [False, True]
-    assert "too short to check the risks by 5 years where late is 1" in su.in_words(table)
+    assert "too short to check the risks by 5 years where late was 1" in su.in_words(table)
     assert su.export_model(su.Cox(strata=["late"]).fit(cohort.X, cohort.y), cohort, [2, 5])[
         "follow_up"
     ] == [5, 2]
@@ -179,8 +179,8 @@ def test_a_fault_at_an_early_horizon_is_said_and_recorded():
     table = su.calibration(judge(patients.cohort(), chances, [2.0, 5.0]))
     words, values = su.in_words(table), entries("test", table)
     assert words.startswith("The observed risk in the held-out validation cohort")
-    assert "There, the risks by 2 years from Cox are too low overall" in words
-    assert "clearly departs" not in words
+    assert "There, the risks by 2 years from Cox were too low overall" in words
+    assert "clearly departed" not in words
     assert values["test.too_low"] == values["test.too_low.2"] == ["Cox"]
 
 
@@ -236,6 +236,6 @@ def test_a_yes_or_no_outcome_is_judged_with_no_horizon():
     scores = judge(cohort, patients.risks([5.0]), [None])
     assert scores.observed().value == pytest.approx(cohort.events / 1000)
     words = su.in_words(su.calibration(scores))
-    assert "Cox clearly beats giving everyone the same risk." in words
+    assert "Cox clearly beat giving everyone the same risk." in words
     assert su.subgroup_scores(scores, "cox", ["treated"])["judged"].sum() == 1000
     assert len(su.plot_calibration(scores).axes) == 1

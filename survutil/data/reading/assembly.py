@@ -128,7 +128,7 @@ def _set_clock(
     if reading.landmark is not None:
         rows = at_landmark(rows, reading.landmark)
         notes.append(
-            f"Follow-up is counted from a landmark at {reading.landmark:g} {unit}, among those "
+            f"Follow-up was counted from a landmark at {reading.landmark:g} {unit}, among those "
             "then at risk and with the values then in force."
         )
     return rows, unit, notes
@@ -227,10 +227,10 @@ def _check_outcome(kept: np.ndarray, no_status: np.ndarray, request: Request) ->
 def _notes(y: np.ndarray, groups: np.ndarray | None, min_cell: int) -> list[str]:
     notes = []
     if zeros := (y["time"] == 0).sum():
-        notes.append(f"Follow-up is 0 in {counted(zeros, min_cell, 'row')}. Such rows are kept.")
+        notes.append(f"Follow-up was 0 in {counted(zeros, min_cell, 'row')}. Such rows were kept.")
     if groups is not None:
         repeated = counted((np.bincount(groups) > 1).sum(), min_cell, "patient")
         notes.append(
-            f"The identifier is repeated for {repeated}. A patient's rows are kept together."
+            f"The identifier was repeated for {repeated}. A patient's rows were kept together."
         )
     return notes

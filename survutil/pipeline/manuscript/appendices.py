@@ -1,13 +1,14 @@
-"""What the page adds to a chapter, as appendices: the checklist, the grades and the record."""
+"""The end of the supplement: the checklist, the grades and the record."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from survutil.pipeline.manuscript import word
-from survutil.pipeline.manuscript.outline import Outline
+from survutil.pipeline.manuscript.outline import Outline, Piece
 from survutil.pipeline.manuscript.references import References
 from survutil.pipeline.manuscript.tables import add_table
 from survutil.pipeline.site.pages import Page
@@ -20,36 +21,51 @@ _LABEL_OR_ROLE = re.compile(r"^\([^()\s]+\)=$|\{\w+\}(?=`)", re.M)
 def add_appendices(document: Any, page: Page, outline: Outline, references: References) -> None:
     _add_checklist(document, page, outline, references)
     if grades := verdict_tables(vars(page.context), anchors={}):
-        word.add_paragraph(document, "Appendix: the paper's results beside ours", "Heading 1")
+        word.add_paragraph(document, "The paper's results beside ours", "Heading 2")
         _add_html(document, BeautifulSoup(grades, "html.parser"))
-    word.add_paragraph(document, "Appendix: record of the run", "Heading 1")
+    word.add_paragraph(document, "Record of the run", "Heading 2")
     changed = [[each["name"], each["typed"]] for each in page.context.declared if each["changed"]]
     hashes = [
         [f"SHA-256 of {each['name']}", f"{each['sha256'][:16]}…"] for each in page.context.data
     ]
-    word.add_paragraph(document, "Parameters that are not listed had their defaults.")
+    lead = word.add_paragraph(document, "Parameters that are not listed had their defaults.")
+    lead.paragraph_format.keep_with_next = True
     add_table(document, [["Setting", "Value"], ["Chapter", page.chapter], *changed, *hashes])
 
 
-def _add_checklist(document: Any, page: Page, outline: Outline, references: References) -> None:
-    word.add_paragraph(document, "Appendix: reporting checklist", "Heading 1")
+def checklist_method(page: Page) -> Iterator[Piece]:
+    """The sentence of the Methods that points to the checklist, and cites its guideline."""
+    if guideline := _CITATION.search(_checklist(page)):
+        text = "A reporting checklist is in the supplement."
+        yield {"topic": "reporting", "text": text, "cites": guideline[1].split(",")}
+
+
+def _checklist(page: Page) -> str:
     label = f"({page.chapter}-checklist)="
-    sources = [cell["source"] for cell in page.cells if cell["source"].startswith(label)]
-    for source in sources:
-        cited = _CITATION.sub(lambda found: references.cite(found[1].split(",")), source)
-        html = MarkdownIt().enable("table").render(_LABEL_OR_ROLE.sub("", cited))
-        _add_html(document, _with_sections(BeautifulSoup(html, "html.parser"), outline))
-    form = "the other items of TRIPOD+AI" if sources else "CONSORT for a trial, or else STROBE"
-    word.add_gap(document.add_paragraph(), f"Complete the journal's checklist: {form}.")
+    return "".join(cell["source"] for cell in page.cells if cell["source"].startswith(label))
+
+
+def _add_checklist(document: Any, page: Page, outline: Outline, references: References) -> None:
+    word.add_paragraph(document, "Reporting checklist", "Heading 2")
+    cited = _CITATION.sub(lambda found: references.cite(found[1].split(",")), _checklist(page))
+    html = MarkdownIt().enable("table").render(_LABEL_OR_ROLE.sub("", cited))
+    # What follows the page's subheading is said to whoever ran it.
+    soup = BeautifulSoup(html.partition("<h3>")[0], "html.parser")
+    _add_html(document, _with_sections(soup, outline))
+    word.add_gap(document.add_paragraph(), "Fill in the journal's own form, with page numbers.")
 
 
 def _with_sections(soup: BeautifulSoup, outline: Outline) -> BeautifulSoup:
-    """In place of a row's links, a column names the section of the Results that they lead to."""
-    titles = {f"#{label}": each.title for each in outline.sections for label in each.labels}
+    """In place of a row's links, a column names the sections that they lead to."""
+    titles = {
+        f"#{label}": f"{'Supplement' if section.supplementary else 'Results'}: {heading}"
+        for heading, section in outline.headed()
+        for label in section.labels
+    }
     for row in soup("tr"):
         linked = [titles[str(link["href"])] for link in row("a") if link["href"] in titles]
         cell = soup.new_tag("td")
-        cell.string = "Section" if row.th else "; ".join(dict.fromkeys(linked)) or "–"
+        cell.string = "Section" if row.th else "\n".join(dict.fromkeys(linked)) or "–"
         row.append(cell)
     return soup
 
@@ -64,4 +80,5 @@ def _add_html(document: Any, soup: BeautifulSoup) -> None:
             word.add_paragraph(document, "", "Table Text")
         else:
             text = " ".join(block.get_text().split())
-            word.add_paragraph(document, text, "Heading 2" if block.name == "h3" else "Normal")
+            style = "Heading 3" if block.name == "h3" else "Normal"
+            word.add_paragraph(document, text, style).paragraph_format.keep_with_next = True

@@ -26,33 +26,29 @@ HEADINGS: dict[str, list[list[Topic]]] = {
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "scikit-survival", "lifelines")
 
 
-def add_methods(
-    document: Any, said: Sequence[Piece], results: ResultsFile, references: References
-) -> None:
+def in_order(said: Sequence[Piece], results: ResultsFile) -> list[Piece]:
+    """Each sentence once, by its topic."""
     sentences = {each["text"]: each for each in [*said, *_from_the_record(said, results)]}.values()
+    topics = [topic for paragraphs in HEADINGS.values() for each in paragraphs for topic in each]
+    return [each for topic in topics for each in sentences if each["topic"] == topic]
+
+
+def add_methods(document: Any, sentences: Sequence[Piece], references: References) -> None:
     word.add_paragraph(document, "Methods", "Heading 1")
     for heading, paragraphs in HEADINGS.items():
-        found = [
-            [each for topic in topics for each in sentences if each["topic"] == topic]
-            for topics in paragraphs
-        ]
+        found = [[each for each in sentences if each["topic"] in topics] for topics in paragraphs]
         if any(found):
             word.add_paragraph(document, heading, "Heading 2")
         for own in filter(None, found):
-            _add_sentences(document.add_paragraph(), own, references)
+            word.add_sentences(document.add_paragraph(), (_cited(each, references) for each in own))
 
 
-def _add_sentences(paragraph: Any, sentences: Sequence[Piece], references: References) -> None:
-    for each in sentences:
-        if paragraph.runs:
-            paragraph.add_run(" ")
-        if each.get("gap"):
-            word.add_gap(paragraph, each["text"])
-        elif each.get("cites"):
-            cited = f"{each['text'].removesuffix('.')}\xa0{references.cite(each['cites'])}."
-            paragraph.add_run(word.legal(cited))
-        else:
-            paragraph.add_run(word.legal(each["text"]))
+def _cited(sentence: Piece, references: References) -> Piece:
+    if not sentence.get("cites"):
+        return sentence
+    return {
+        "text": f"{sentence['text'].removesuffix('.')}\xa0{references.cite(sentence['cites'])}."
+    }
 
 
 def _from_the_record(said: Sequence[Piece], results: ResultsFile) -> Iterator[Piece]:
@@ -62,8 +58,10 @@ def _from_the_record(said: Sequence[Piece], results: ResultsFile) -> Iterator[Pi
         own = "Add the steps that this chapter codes for itself. Its page describes them."
         yield {"topic": "reporting", "text": own, "gap": True}
     if said:
-        intervals = "Estimates are given with 95% confidence intervals, and p-values are two-sided."
-        yield {"topic": "reporting", "text": intervals}
+        intervals = "Estimates are given with 95% confidence intervals in brackets."
+        yield {"topic": "reporting", "text": intervals, "abstract": True}
+        clear = "Tests were two-sided, and “clearly” marks a statistically significant result."
+        yield {"topic": "reporting", "text": clear}
     python, versions = results["environment"]["python"], results["environment"]["packages"]
     libraries = listed(f"{name} {versions[name]}" for name in LIBRARIES)
     text = (

@@ -1,13 +1,12 @@
-"""The Results section: the page's sentences, tables and figures, in a journal's order."""
+"""The Results: the page's sentences as paragraphs that cite each table and figure in turn."""
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from itertools import groupby, takewhile
 from typing import Any
 
 from survutil.pipeline.manuscript import word
-from survutil.pipeline.manuscript.outline import Outline, Piece, name_of
-from survutil.pipeline.manuscript.tables import add_table, is_wide
+from survutil.pipeline.manuscript.outline import Outline, Piece, Section, exhibits_among
 from survutil.report.wording import count, listed
 
 _FIRST_SENTENCE = re.compile(r"((?:Simulated data\. )?.*?(?:[.?](?= [A-Z†])|$)) ?(.*)", re.S)
@@ -15,98 +14,95 @@ _FIRST_SENTENCE = re.compile(r"((?:Simulated data\. )?.*?(?:[.?](?= [A-Z†])|$)
 
 def add_results(document: Any, outline: Outline, values: dict[str, Any]) -> None:
     word.add_paragraph(document, "Results", "Heading 1")
-    opening = _size(values)
-    for section in outline.sections:
+    for at, section in enumerate(outline.results):
         if section.title:
             word.add_paragraph(document, section.title, f"Heading {min(section.level, 3)}")
-        pieces = [_without_notes(piece, values.get("notes", [])) for piece in section.pieces]
-        flow = [piece for piece in pieces if piece.get("flow") and opening]
-        add_pieces(document, [*opening, *flow])
-        add_pieces(document, [piece for piece in pieces if piece not in flow])
-        opening = []
+        add_prose(document, section.pieces if at else _opened(section.pieces, size_of(values)))
+    if outline.supplement:
+        word.add_paragraph(document, "Further analyses", "Heading 2")
+        topics = listed(map(_topic, outline.supplement))
+        word.add_paragraph(document, f"The supplement reports on {topics}.")
 
 
-def _size(values: dict[str, Any]) -> list[Piece]:
+def size_of(values: dict[str, Any]) -> list[Piece]:
+    """The prose that opens the Results, and those of the abstract."""
     if not (values.get("n") and values.get("events")):
         return []
     patients, events = count(values.get("patients", values["n"])), count(values["events"])
     sentence = f"The analysis included {patients} patients, with {events} events."
     if others := values.get("validation.patients", values.get("validation.n")):
         sentence += f" A further {count(others)} patients formed the validation cohort."
-    return [{"kind": "Prose", "sentences": [sentence], "bullets": False}]
+    return [_prose(sentence)]
 
 
-def _without_notes(piece: Piece, notes: Sequence[str]) -> Piece:
-    """How the file was read is in the Methods."""
-    if piece["kind"] != "Prose" or not notes:
-        return piece
-    sentences = [each.replace(" ".join(notes), "").strip() for each in piece["sentences"]]
-    return piece | {"sentences": sentences}
+def add_prose(document: Any, pieces: Sequence[Piece]) -> None:
+    for bullets, run in groupby(citing(pieces), key=lambda piece: piece["bullets"]):
+        items = [item for piece in run for item in piece["items"]]
+        if bullets:
+            for item in items:
+                word.add_sentences(document.add_paragraph(style="List Bullet"), item)
+        else:
+            word.add_sentences(document.add_paragraph(), [each for item in items for each in item])
 
 
-def add_pieces(document: Any, pieces: Sequence[Piece]) -> None:
-    """Each passage cites its tables and figures, and they follow it."""
-    for passage in _passages(pieces):
-        exhibits = [piece for piece in passage if piece["kind"] != "Prose"]
-        prose = [piece for piece in passage if piece["kind"] == "Prose"]
-        said = [text for piece in prose if not piece["bullets"] for text in piece["sentences"]]
-        if paragraph := _citing([text for text in said if text], exhibits):
-            word.add_paragraph(document, paragraph)
-        for text in (text for piece in prose if piece["bullets"] for text in piece["sentences"]):
-            word.add_paragraph(document, text, "List Bullet")
-        for exhibit in exhibits:
-            (_add_table if exhibit["kind"] == "Table" else _add_figure)(document, exhibit)
-
-
-def _passages(pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
-    """On a page, the sentences that read some tables and figures come after them."""
-    passage: list[Piece] = []
+def citing(pieces: Sequence[Piece]) -> Iterator[Piece]:
+    """The prose alone. On a page the sentence that reads an exhibit follows it, so it cites it."""
+    waiting: list[Piece] = []
     for piece in pieces:
-        kinds = [each["kind"] for each in passage]
-        if piece["kind"] != "Prose" and kinds[-1:] == ["Prose"] and set(kinds) != {"Prose"}:
-            yield passage
-            passage = []
-        passage.append(piece)
-    yield passage
+        if piece["kind"] != "Prose":
+            waiting.append(piece)
+        elif waiting and not piece["items"][0][0]["gap"]:
+            yield _with_citation(piece, _names(waiting))
+            waiting = []
+        else:
+            yield piece
+    if waiting:
+        yield _prose(f"The results are in {_names(waiting)}.")
 
 
-def _citing(texts: list[str], exhibits: Sequence[Piece]) -> str:
-    """The longest text is the one that reads the exhibits, so its first sentence cites them."""
-    names = listed(name_of(each).replace(" ", "\N{NO-BREAK SPACE}") for each in exhibits)
-    if exhibits and not texts:
-        return f"The results are in {names}."
-    if exhibits:
-        at = texts.index(max(texts, key=len))
-        first, rest = _parted(texts[at])
-        first = first.removesuffix(".")
-        start = f"{first[:-1]}; " if re.search(r"\d%?\)$", first) else f"{first} ("
-        texts[at] = f"{start}{names}). {rest}".strip()
-    return " ".join(texts)
-
-
-def _parted(text: str) -> tuple[str, str]:
+def parted(text: str) -> tuple[str, str]:
     """The first sentence, and the rest."""
     found = _FIRST_SENTENCE.fullmatch(text)
     return (found[1], found[2]) if found else (text, "")
 
 
-def _add_table(document: Any, table: Piece) -> None:
-    title, notes = _parted(table["caption"])
-    with word.landscape(document) if is_wide(table["rows"]) else nullcontext():
-        word.add_caption(document, name_of(table), title).paragraph_format.keep_with_next = True
-        add_table(document, table["rows"])
-        word.add_paragraph(document, notes, "Table Note")
+def _opened(pieces: Sequence[Piece], size: list[Piece]) -> Sequence[Piece]:
+    """The cohort's size comes first, and cites the first exhibits: the flow and the patients."""
+    if not size:
+        return pieces
+    before = list(takewhile(lambda piece: piece["kind"] == "Prose", pieces))
+    first = list(takewhile(lambda piece: piece["kind"] != "Prose", pieces[len(before) :]))
+    return [*first, *size, *before, *pieces[len(before) + len(first) :]]
 
 
-def _add_figure(document: Any, figure: Piece) -> None:
-    word.add_figure(document, figure["png"], figure["inches"], figure["alt"])
-    caption = word.add_caption(document, name_of(figure), figure["caption"], "Figure Caption")
-    if figure["undrawn"]:
-        word.add_gap(caption, font_advice(figure))
+def _with_citation(prose: Piece, names: str) -> Piece:
+    """A chapter may give one sentence in several parts, so the citation waits for its end."""
+    items = [[dict(each) for each in item] for item in prose["items"]]
+    parts = [each for item in items for each in item]
+    part = next((each for each in parts if parted(each["text"])[0].endswith(".")), parts[-1])
+    first, rest = parted(part["text"])
+    first = first.removesuffix(".")
+    start = f"{first[:-1]}; " if re.search(r"\d%?\)$", first) else f"{first} ("
+    part["text"] = f"{start}{names}). {rest}".strip()
+    return prose | {"items": items}
 
 
-def font_advice(figure: Piece) -> str:
-    return (
-        f"No installed font can draw {listed(figure['undrawn'][:8])}. Install one that can, such "
-        "as Noto Sans CJK (fonts-noto-cjk) for Chinese, Japanese or Korean, and run again."
-    )
+def _names(exhibits: Sequence[Piece]) -> str:
+    """Such as "Table 2, Tables S1 and S2 and Figures S3–S5". The main ones come first."""
+    series: dict[tuple[bool, str], list[str]] = {}
+    for each in sorted(exhibits, key=lambda each: not each["main"]):
+        series.setdefault((each["main"], each["kind"]), []).append(each["number"])
+    names = []
+    for (_, kind), numbers in series.items():
+        span = f"{numbers[0]}–{numbers[-1]}" if len(numbers) > 2 else listed(numbers)
+        names.append(f"{kind}{'s' if len(numbers) > 1 else ''}\N{NO-BREAK SPACE}{span}")
+    return ", ".join(names) if any(" and " in each for each in names) else listed(names)
+
+
+def _topic(section: Section) -> str:
+    title, shown = section.title[:1].lower() + section.title[1:], exhibits_among(section.pieces)
+    return f"{title} ({_names(shown)})" if shown else title
+
+
+def _prose(text: str) -> Piece:
+    return {"kind": "Prose", "items": [[{"text": text, "gap": False}]], "bullets": False}

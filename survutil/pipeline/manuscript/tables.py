@@ -13,9 +13,10 @@ from docx.shared import Pt
 from survutil.pipeline.manuscript.word import TEXT_WIDTH, element, legal, text_width
 
 # In points: an average letter of the table's type, a cell's two margins, and a level's indent.
-LETTER, MARGINS, INDENT = 4.25, 12, 9
+# The letter is that of the wider font which stands in where Times is not installed.
+LETTER, MARGINS, INDENT = 4.6, 8, 9
 # How much wider than average the letters of one word may be: in the body, and in a bold heading.
-WIDE_WORD, WIDE_HEADING = 1.25, 1.45
+WIDE_WORD, WIDE_HEADING = 1.1, 1.3
 LONGEST_WORD, LONGEST_NUMBER, MOST_ROWS_KEPT_TOGETHER = 22, 34, 36
 _INTERVAL = re.compile(
     r"(?:(?<=[\d%])|(?<=reached)) (\((?:(?:\S+|not reached) to|lower limit) [^()]+\))"
@@ -35,6 +36,9 @@ def add_table(document: Any, texts: Sequence[Sequence[str]]) -> None:
     centred = [at > 0 and _longest(each[1:]) <= LONGEST_NUMBER for at, each in enumerate(columns)]
     table = document.add_table(0, len(columns))
     table.autofit, table.alignment = False, WD_TABLE_ALIGNMENT.CENTER
+    margins = element("tblCellMar")
+    margins.extend(element(edge, w=Pt(MARGINS / 2).twips, type="dxa") for edge in ("left", "right"))
+    table._tbl.tblPr.insert_element_before(margins, "w:tblLook")
     for column, width in zip(table.columns, _widths(columns, room), strict=True):
         column.width = Pt(width)
     for at, row in enumerate(rows):

@@ -3,8 +3,7 @@
 import io
 import re
 from base64 import b64decode
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -29,7 +28,7 @@ STYLES = {
     "Caption": (10, 10, 4, 1),
     "Figure Caption": (10, 6, 14, 1),
     "Figure": (11, 10, 0, 1),
-    "Table Text": (9, 1.5, 1.5, 1),
+    "Table Text": (8.5, 1.5, 1.5, 1),
     "Table Note": (8.5, 4, 14, 1),
     "Footer": (10, 0, 0, 1),
     "Bibliography": (10, 0, 4, 1.15),
@@ -64,12 +63,13 @@ def new_document(title: str) -> Any:
     return document
 
 
-@contextmanager
-def landscape(document: Any) -> Iterator[None]:
-    """What is added within goes on pages of its own, turned on their side."""
-    _turn_page(document, WD_ORIENTATION.LANDSCAPE)
-    yield
-    _turn_page(document, WD_ORIENTATION.PORTRAIT)
+def orient(document: Any, *, landscape: bool) -> None:
+    """What follows goes on pages that are turned on their side, or upright."""
+    wanted = WD_ORIENTATION.LANDSCAPE if landscape else WD_ORIENTATION.PORTRAIT
+    if document.sections[-1].orientation != wanted:
+        page = document.add_section()
+        page.orientation = wanted
+        page.page_width, page.page_height = page.page_height, page.page_width
 
 
 def text_width(document: Any) -> float:
@@ -89,6 +89,22 @@ def legal(text: str) -> str:
 
 def add_paragraph(document: Any, text: str, style: str = "Normal") -> Any:
     return document.add_paragraph(legal(text), style)
+
+
+def add_part(document: Any, heading: str) -> None:
+    """A heading that starts a page."""
+    add_paragraph(document, heading, "Heading 1").paragraph_format.page_break_before = True
+
+
+def add_sentences(paragraph: Any, sentences: Iterable[Mapping[str, Any]]) -> None:
+    """Each has its `text`, and may be a `gap`."""
+    for each in sentences:
+        if paragraph.runs:
+            paragraph.add_run(" ")
+        if each.get("gap"):
+            add_gap(paragraph, each["text"])
+        else:
+            paragraph.add_run(legal(each["text"]))
 
 
 def add_gap(paragraph: Any, text: str) -> None:
@@ -114,12 +130,6 @@ def add_figure(document: Any, png: str, inches: tuple[float, float], alt: str) -
     picture = paragraph.add_run().add_picture(io.BytesIO(b64decode(png)), width=fitted)
     picture._inline.attrib.update({"distL": "0", "distR": "0"})
     picture._inline.docPr.set("descr", legal(alt))
-
-
-def _turn_page(document: Any, orientation: WD_ORIENTATION) -> None:
-    page = document.add_section()
-    page.orientation = orientation
-    page.page_width, page.page_height = page.page_height, page.page_width
 
 
 def _set_style(

@@ -1,4 +1,4 @@
-"""Methods for the model that a report describes: its choice, its optimism and its charts."""
+"""Methods for the model that a report describes: its choice, its terms and its optimism."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,6 @@ from survutil.evaluation.signature import KeptRatios
 from survutil.report.methods.forms import Method, method, methods
 from survutil.report.methods.regression import term_methods
 from survutil.report.names import SUBJECTS, spoken
-from survutil.report.nomogram import Nomogram, RiskChart
 from survutil.report.wording import count, counted
 
 
@@ -16,8 +15,8 @@ def _choice(choice: FinalChoice) -> Iterator[Method]:
     text = f"The final model was {SUBJECTS[choice.model]}"
     if not choice.asked:
         text += (
-            f", by a rule fixed in advance: an unpenalised fit of "
-            f"{counted(choice.terms, 'coefficient')} needs {count(choice.needed)} events"
+            f", by a rule fixed in advance: {counted(choice.terms, 'coefficient')} could be fitted "
+            f"without a penalty given {count(choice.needed)} events or more"
         )
     yield method("regression", f"{text}.")
 
@@ -29,6 +28,7 @@ def _kept_ratios(kept: KeptRatios) -> Iterator[Method]:
         "regression",
         "The LASSO penalised a Cox model of the standardised predictors, and its hazard ratios "
         "are given without intervals, which would ignore the selection.",
+        "tibshirani1997",
     )
     if model.always:
         yield method("regression", f"There was no penalty on {spoken(cohort, model.always)}.")
@@ -39,14 +39,3 @@ def _kept_ratios(kept: KeptRatios) -> Iterator[Method]:
 def _overfitting(found: Overfitting) -> Iterator[Method]:
     text = f"The apparent C was also corrected for optimism, by {found.draws} bootstrap samples."
     yield method("validation", text, "harrell1996")
-
-
-@methods.register
-def _nomogram(_: Nomogram) -> Iterator[Method]:
-    yield method("further", "The final model is presented as a nomogram.")
-
-
-@methods.register
-def _risk_chart(chart: RiskChart) -> Iterator[Method]:
-    if chart.tables:
-        yield method("further", "The final model is presented as a chart of risks.")

@@ -24,6 +24,11 @@ def gap(topic: Topic, text: str) -> Method:
     return method(topic, text) | {"gap": True}
 
 
+def in_abstract(sentence: Method) -> Method:
+    """A sentence that the abstract repeats."""
+    return sentence | {"abstract": True}
+
+
 @singledispatch
 def methods(value: Any) -> Iterable[Method]:
     """How a value was worked out. Each module beside this one registers its own kinds."""
@@ -35,3 +40,9 @@ def describe(value: Any, key: str = "") -> None:
     if manuscript_wanted():
         for each in [BY_KEY[key]] if key in BY_KEY else methods(value):
             display({PIECE_TYPE: each}, raw=True)
+
+
+def working_title(text: str) -> None:
+    """Give the manuscript a title other than the page's."""
+    if manuscript_wanted():
+        display({PIECE_TYPE: method("title", text)}, raw=True)

@@ -8,9 +8,8 @@ import numpy as np
 from survutil.data.cohort import Cohort
 from survutil.evaluation.balance import UNEVEN, Balance
 from survutil.evaluation.group_outcomes import Medians, RestrictedMeans, changes
-from survutil.report.methods.forms import BY_KEY, Method, gap, method, methods
+from survutil.report.methods.forms import BY_KEY, Method, gap, in_abstract, method, methods
 from survutil.report.names import spoken
-from survutil.report.privacy import steps_note
 from survutil.report.wording import count, duration
 
 MOST_NAMED = 40
@@ -57,7 +56,7 @@ def _outcome(cohort: Cohort) -> Iterator[Method]:
         yield method("outcome", f"The outcome, {cohort.event_name}, was either present or absent.")
         return
     unit = "" if cohort.time_unit == "time units" else f", in {cohort.time_unit}"
-    yield method("outcome", f"The outcome was the time to {cohort.event_name}{unit}.")
+    yield in_abstract(method("outcome", f"The outcome was the time to {cohort.event_name}{unit}."))
     yield gap("outcome", "Define the event, say how it was ascertained, and when time starts.")
     censored = "Patients without it"
     if cohort.y["competing"].any():
@@ -72,13 +71,17 @@ def _outcome(cohort: Cohort) -> Iterator[Method]:
 @methods.register
 def _curves(curves: Curves) -> Iterator[Method]:
     if curves.cohort.y["competing"].any():
-        estimate = "Cumulative incidence was estimated by the Aalen-Johansen method"
+        estimate, source = "Cumulative incidence was estimated by the Aalen-Johansen", "aalen1978"
     else:
-        estimate = "Survival was estimated by the Kaplan-Meier method"
-    yield method("curves", f"{estimate}, with confidence limits on the log-log scale.")
+        estimate, source = "Survival was estimated by the Kaplan-Meier", "kaplan1958"
+    yield in_abstract(method("curves", f"{estimate} method.", source))
+    yield method("curves", "Its confidence limits were calculated on the log-log scale.")
     if curves.cohort.min_cell > 1:
-        yield method("curves", steps_note(curves.cohort.min_cell))
-        yield method("curves", "Medians and risks come from the estimate, not from the drawing.")
+        yield method(
+            "curves",
+            f"For privacy, curves were drawn in steps of at least {curves.cohort.min_cell} events; "
+            "medians and risks came from the exact estimate.",
+        )
         yield gap("curves", "If you may publish exact curves and counts, run with min_cell: 1.")
 
 
@@ -87,8 +90,8 @@ def _balance(balance: Balance) -> Iterator[Method]:
     yield method(
         "description",
         f"Groups were defined by {spoken(balance.cohort, balance.group)}, and their "
-        f"characteristics were compared by standardised differences. One over {UNEVEN} was taken "
-        "as imbalance.",
+        f"characteristics were compared by standardised differences. A difference over "
+        f"{UNEVEN} was taken as imbalance.",
         "austin2009",
     )
 
@@ -96,7 +99,7 @@ def _balance(balance: Balance) -> Iterator[Method]:
 @methods.register
 def _medians(table: Medians) -> Iterator[Method]:
     yield from _curves(Curves(table.cohort))
-    yield method("curves", "The median is the time at which a curve crosses 50%.")
+    yield method("curves", "The median was the time at which a curve crossed 50%.")
     if changes(table.cohort, table.groups):
         yield method(
             "curves",
@@ -110,5 +113,5 @@ def _medians(table: Medians) -> Iterator[Method]:
 def _restricted_means(table: RestrictedMeans) -> Iterator[Method]:
     name = "time lost to the event" if table.lost else "survival time"
     horizon = duration(table.horizon, table.cohort.time_unit)
-    text = f"The restricted mean {name} is the area under the curve up to {horizon}."
+    text = f"The restricted mean {name} was the area under the curve up to {horizon}."
     yield method("curves", text, "royston2013")

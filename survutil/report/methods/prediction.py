@@ -14,7 +14,7 @@ from survutil.models.cox import Cox
 from survutil.models.deepsurv import DeepSurv
 from survutil.models.forest import Forest
 from survutil.models.linear import Lasso
-from survutil.report.methods.forms import Method, gap, method, methods
+from survutil.report.methods.forms import Method, gap, in_abstract, method, methods
 from survutil.report.names import spoken
 from survutil.report.style import model_name
 from survutil.report.wording import by_horizons, count, counted, listed
@@ -52,9 +52,10 @@ def _evaluation(scores: Evaluation) -> Iterator[Method]:
 
 def _published(scores: Evaluation) -> Iterator[Method]:
     yield gap("models", "Cite the published model, and say how its setting differs from yours.")
+    yield in_abstract(method("validation", "The published model was applied unchanged."))
     yield method(
         "validation",
-        "The published model was applied unchanged. Confidence intervals for its discrimination "
+        "Confidence intervals for its discrimination "
         f"came from {scores.draws} bootstrap samples of the patients, and the slope on its score "
         "from a Cox model.",
     )
@@ -73,17 +74,18 @@ def _updates(table: Updates) -> Iterator[Method]:
         "were compared by paired differences in the Brier score.",
     )
     for each in _resampling(table.scores):
-        yield each | {"topic": "further"}
+        yield each | {"topic": "further", "abstract": False}
 
 
 def _held_out(scores: Evaluation) -> Iterator[Method]:
     cohort, development = scores.cohort, scores.development
-    yield method("validation", "The fitted models were applied unchanged to held-out patients.")
+    text = "The fitted models were applied unchanged to a separate validation cohort."
+    yield in_abstract(method("validation", text))
     if development and development.source != cohort.source:
         yield gap("validation", "Describe the validation cohort, and how its setting differs.")
     elif development:  # Its own notes say how it was parted from the others.
         yield from (method("validation", n) for n in cohort.notes if n not in development.notes)
-    text = f"Their confidence intervals come from {scores.draws} bootstrap samples."
+    text = f"Confidence intervals in that cohort came from {scores.draws} bootstrap samples."
     yield method("validation", text)
 
 
@@ -94,8 +96,8 @@ def _resampling(scores: Evaluation) -> Iterator[Method]:
     text = f"Performance was estimated by {scheme}, with each model refitted in each fold."
     if not scores.estimators:  # A chapter made the splits itself.
         text = f"Performance was averaged over {len(scores.folds)} sets of held-out patients."
-    yield method("validation", text)
-    text = "Confidence intervals allow for the overlap between training sets."
+    yield in_abstract(method("validation", text))
+    text = "Confidence intervals allowed for the overlap between training sets."
     yield method("validation", text, "bayle2020" if repeats > 1 else "nadeau2003")
 
 
@@ -119,7 +121,7 @@ def _censoring(scores: Evaluation) -> Iterator[Method]:
         "probability of censoring.",
     )
     if scores.cohort.y["competing"].any():
-        text = "Predicted and observed risks are cumulative incidences."
+        text = "Predicted and observed risks were cumulative incidences."
         yield method("performance", text)
     causes = {name: None for each in scores.horizons for name in scores.follow_up(each).depends_on}
     if causes:
@@ -138,7 +140,7 @@ def _cox(model: Cox) -> Iterator[Method]:
 @methods.register
 def _lasso(model: Lasso) -> Iterator[Method]:
     text = f"The LASSO's penalty was chosen by an inner {model.folds}-fold cross-validation."
-    yield method("models", text)
+    yield method("models", text, "tibshirani1997")
 
 
 @methods.register
@@ -147,7 +149,7 @@ def _forest(model: Forest) -> Iterator[Method]:
     text = f"had {trees} trees, with leaves of at least {leaf} patients"
     if model.grid:
         text = "was tuned by a grid search within each training set"
-    yield method("models", f"The random survival forest {text}.")
+    yield method("models", f"The random survival forest {text}.", "ishwaran2008")
 
 
 @methods.register

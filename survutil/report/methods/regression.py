@@ -12,7 +12,7 @@ from survutil.evaluation.spline_curves import SplineCurves
 from survutil.models.cox import Cox
 from survutil.models.encoding import Number
 from survutil.models.linear import Lasso
-from survutil.report.methods.forms import Method, gap, method, methods
+from survutil.report.methods.forms import Method, gap, in_abstract, method, methods
 from survutil.report.names import spoken
 from survutil.report.wording import listed, rounded
 
@@ -23,7 +23,8 @@ def _hazard_ratios(ratios: HazardRatios) -> Iterator[Method]:
     if cohort and cohort.with_gaps is not None:
         return
     kind = "Cause-specific hazard" if cohort and cohort.y["competing"].any() else "Hazard"
-    yield method("regression", f"{kind} ratios were estimated by Cox regression.", "cox1972")
+    text = f"{kind} ratios were estimated by Cox regression."
+    yield in_abstract(method("regression", text, "cox1972"))
     if cohort is None or not isinstance(ratios.model, Cox):
         return
     yield method("regression", f"Ties were handled by {ratios.model.ties.title()}'s method.")
@@ -80,14 +81,19 @@ def _ratio_table(table: RatioTable) -> Iterator[Method]:
         return
     if table.kind == "subdistribution":
         text = "Subdistribution hazard ratios were estimated by Fine and Gray's model."
-        yield method("regression", text, "fine1999")
+        yield in_abstract(method("regression", text, "fine1999"))
     elif table.kind == "competing":
         yield method("regression", "The same Cox model was fitted for the competing event.")
     else:
-        yield method("regression", "Unadjusted ratios come from models with one predictor each.")
+        if len(table.tests["adjusted"]) > 1:
+            yield method(
+                "regression",
+                "Unadjusted ratios came from models with one predictor each, and adjusted ratios "
+                "from one model with them all.",
+            )
         text = "Each predictor was tested as a whole by Wald's test"
         if table["adjusted.separated"].any() or table["crude.separated"].any():
-            text += " or, where its ratio is penalised, by the likelihood ratio"
+            text += " or, where its ratio was penalised, by the likelihood ratio"
         yield method("regression", f"{text}.")
 
 

@@ -42,7 +42,7 @@ def _exhibits(attribution: Attribution, caption: str) -> Iterator[Exhibit]:
 def _sentences(attribution: Attribution) -> Iterator[str]:
     leading = _ranked(attribution)[:MOST_EFFECTS]
     order = ", in that order" if len(leading) > 1 else ""
-    yield f"The predictions lean most on {spoken(attribution.cohort, leading)}{order}."
+    yield f"The predictions depended most on {spoken(attribution.cohort, leading)}{order}."
 
 
 @recorded.register

@@ -34,9 +34,9 @@ def _exhibits(found: Balance, caption: str) -> Iterator[Exhibit]:
 def _sentences(found: Balance) -> Iterator[str]:
     if found.uneven:
         uneven = spoken(found.cohort, found.uneven)
-        yield f"The groups have a standardised difference over {UNEVEN} in {uneven}."
+        yield f"The groups had a standardised difference over {UNEVEN} in {uneven}."
     elif found.differences.notna().any():
-        yield f"No standardised difference is over {UNEVEN}."
+        yield f"No standardised difference was over {UNEVEN}."
 
 
 @recorded.register
@@ -46,7 +46,7 @@ def _recorded(found: Balance) -> dict[str, Any]:
 
 def _baseline(found: Balance, caption: str = "") -> Baseline:
     everyone = {} if found.overlap else {"All patients": found.cohort}
-    lead = caption or f"The patients, by {spoken(found.cohort, found.group)}."
+    lead = caption or f"Characteristics of the patients, by {spoken(found.cohort, found.group)}."
     return baseline(found.cohort, everyone | found.parts, lead)
 
 

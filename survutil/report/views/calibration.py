@@ -11,6 +11,7 @@ from survutil.evaluation.calibration import calibration_curve
 from survutil.evaluation.comparison import NULL, Evaluation
 from survutil.evaluation.performance import Calibration, suffix
 from survutil.report import privacy
+from survutil.report.asides import Aside
 from survutil.report.exhibits import Exhibit, Picture, Table
 from survutil.report.style import GREY, colour, model_name, percent_axis, sheet, styled
 from survutil.report.views.forms import exhibits, recorded, sentences
@@ -27,11 +28,11 @@ from survutil.report.views.scores import (
     where,
     which,
 )
-from survutil.report.wording import by_horizons, listed, percent
+from survutil.report.wording import by_horizons, listed, number, percent
 
 ESTIMATES = ("brier", "brier_gain", "slope", "observed_over_expected")
 FAULTS = {
-    "backwards": "the wrong way round, with fewer events where they are higher",
+    "backwards": "the wrong way round, with fewer events where they were higher",
     "too_extreme": "too extreme",
     "too_timid": "too close to the average",
     "too_high": "too high overall",
@@ -73,8 +74,8 @@ def _exhibits(table: Calibration, caption: str) -> Iterator[Exhibit]:
         yield Table(
             by_model(columns),
             f"{caption} Accuracy of the predicted risks{when(scores, horizon)}"
-            f"{among(scores, horizon)}, {where(scores)}, with 95% intervals. A lower Brier score "
-            "is better; the last two should be 1.".strip(),
+            f"{among(scores, horizon)}, {where(scores)}, with 95% confidence intervals. A lower "
+            "Brier score is better; the slope and observed / expected are ideally 1.".strip(),
         )
     yield Picture(
         [plot_calibration(scores.only([model])) for model in table.index],
@@ -88,12 +89,12 @@ def _exhibits(table: Calibration, caption: str) -> Iterator[Exhibit]:
 @sentences.register
 def _sentences(table: Calibration) -> Iterator[str]:
     scores = table.scores
-    yield f"The observed risk {where(scores)} is {observed_risks(table)}."
+    yield f"The observed risk {where(scores)} was {observed_risks(table)}."
     if note := left_out(scores, scores.horizons):
         yield note
     yield from verdict_sentences(table, named=True)
     if ranking := _rank_only(table):
-        yield f"There is no absolute risk to check from {listed(ranking)}."
+        yield f"There was no absolute risk to check from {listed(ranking)}."
 
 
 def observed_risks(table: Calibration) -> str:
@@ -107,18 +108,34 @@ def observed_risks(table: Calibration) -> str:
     return listed(risks)
 
 
+def calibration_figures(table: Calibration, model: str) -> str:
+    """One model's slope and observed over expected, by the last horizon; nothing if unscored."""
+    scores, at = table.scores, suffix(table.scores.horizons[-1])
+    if model not in table.index or not scores.follow_up().enough:
+        return ""
+    slope, ratio = (number(table.estimates(name + at)[model], null=1) for name in ESTIMATES[2:])
+    return (
+        f"For the risk{when(scores)}, {model_name(model)} had a calibration slope of {slope} and a "
+        f"ratio of observed to expected events of {ratio}."
+    )
+
+
 def verdict_sentences(table: Calibration, named: bool = False) -> Iterator[str]:
-    """What the intervals settle, at every horizon. Once the cohort is `named`, it is "there"."""
-    scores = table.scores
+    """What the intervals settle, at every horizon. Once the cohort is `named`, it is "there".
+
+    Until then the sentences are for a summary, and an abstract has room only for the faults.
+    """
+    scores, praise = table.scores, str if named else Aside
     places = chain([] if named else [where(scores)], repeat("there"))
     only = model_name(table.index[0]) if len(table) == 1 else ""
     scored = [each for each in scores.horizons if scores.follow_up(each).enough]
     if reason := too_few(scores, scores.horizons):
         yield reason
-    for words, by in _against_null(table, scored, only):
-        yield f"By Brier score {next(places)}, {words} giving everyone the same risk{by}."
+    for words, by, won in _against_null(table, scored, only):
+        text = f"By Brier score {next(places)}, {words} giving everyone the same risk{by}."
+        yield praise(text) if won else text
     faults = [
-        f"the risks{by} from {which(models, scores)} are {words}"
+        f"the risks{by} from {which(models, scores)} were {words}"
         for name, words in FAULTS.items()
         for models, by in alike(scores, table.verdicts(name))
         if models
@@ -128,29 +145,25 @@ def verdict_sentences(table: Calibration, named: bool = False) -> Iterator[str]:
         yield f"{place[0].upper()}{place[1:]}, {'; '.join(faults)}."
     elif scored:
         by = by_horizons(scored, scores.cohort.time_unit, "or")
-        yield (
+        yield praise(
             f"For the risk{by} {next(places)}, neither the calibration slope nor observed over "
-            f"expected clearly departs from 1 for {only or 'any model'}."
+            f"expected clearly departed from 1 for {only or 'any model'}."
         )
 
 
 def _against_null(
     table: Calibration, horizons: list[float | None], only: str
-) -> Iterator[tuple[str, str]]:
+) -> Iterator[tuple[str, str, bool]]:
     """Who wins and who loses, with the horizons. A draw goes unsaid where every model loses."""
     scores, won, lost = table.scores, table.verdicts("beat_null"), table.verdicts("lost_to_null")
 
-    def subject(models: list[str], singular: str, plural: str) -> str:
-        words = which(models, scores)
-        return f"{words} {singular if len(models) == 1 or words == 'every model' else plural}"
-
-    nobody = f"{only} does not clearly beat" if only else "no model clearly beats"
+    nobody = f"{only} did not clearly beat" if only else "no model clearly beat"
     contested = {each: won[each] for each in horizons if len(lost[each]) < max(len(table), 1)}
     for models, by in alike(scores, contested):
-        yield subject(models, "clearly beats", "clearly beat") if models else nobody, by
+        yield f"{which(models, scores)} clearly beat" if models else nobody, by, bool(models)
     for models, by in alike(scores, lost):
         if models:
-            yield f"{subject(models, 'is', 'are')} clearly worse than", by
+            yield f"{which(models, scores)} did clearly worse than", by, False
 
 
 @recorded.register
@@ -187,5 +200,5 @@ def _draw(axes: Axes, scores: Evaluation, model: str, horizon: float | None) -> 
     top = min(1.0, max(axes.get_xlim()[1], axes.get_ylim()[1]))
     axes.plot([0, top], [0, top], c=GREY, ls="--", lw=0.9)
     axes.set(xlim=(0, top), ylim=(0, top))
-    for axis in (axes.xaxis, axes.yaxis):
-        percent_axis(axis, 3)
+    percent_axis(axes.xaxis, 3)
+    percent_axis(axes.yaxis, 4)

@@ -7,6 +7,7 @@ from survutil.data.cohort import Cohort
 from survutil.evaluation.extrapolation import Extrapolation
 from survutil.evaluation.sample_size import SampleSize
 from survutil.report import privacy
+from survutil.report.asides import Advice, Aside
 from survutil.report.names import spoken
 from survutil.report.views.forms import recorded, sentences
 from survutil.report.wording import count, counted, duration, percent
@@ -17,13 +18,13 @@ def _cohort_sentences(cohort: Cohort) -> Iterator[str]:
     incomplete = cohort.X.isna().any(axis=1)
     if incomplete.any():
         if privacy.complete_size(cohort) is None:
-            yield "Some predictors have missing values."
+            yield "Some predictors had missing values."
         else:
             share = "a few" if incomplete.mean() < 0.005 else percent(incomplete.mean())
-            yield f"Some predictors have missing values: {share} of the rows lack at least one."
+            yield f"Some predictors had missing values: {share} of the rows lacked at least one."
     else:
-        yield "No predictor has a missing value."
-    yield from cohort.notes
+        yield "No predictor had a missing value."
+    yield from map(Aside, cohort.notes)
 
 
 @sentences.register
@@ -33,11 +34,12 @@ def _extrapolation_sentences(found: Extrapolation) -> Iterator[str]:
         size = privacy.part_size(cohort, rows)
         yield (
             f"In {'some' if size is None else count(size)} of the {count(cohort.n)} validation "
-            f"{cohort.row_noun}, {spoken(cohort, name)} is outside the range that the model was "
+            f"{cohort.row_noun}, {spoken(cohort, name)} was outside the range that the model was "
             "fitted on."
         )
     if found.outside:
-        yield "Their risks are extrapolated. Check the units before blaming the model."
+        yield "Their risks were extrapolated."
+        yield Advice("Check the units before blaming the model.")
 
 
 @recorded.register
@@ -48,16 +50,16 @@ def _extrapolation_recorded(found: Extrapolation) -> dict[str, Any]:
 @sentences.register
 def _size_sentences(size: SampleSize) -> Iterator[str]:
     yield (
-        f"Riley's criteria ask for {count(size.needed)} patients to fit "
+        f"Riley's criteria asked for {count(size.needed)} patients to fit "
         f"{counted(size.parameters, 'coefficient')}: {count(size.shrinkage)} to keep overfitting "
-        f"under 10%, {count(size.optimism)} to keep the apparent fit honest, and "
-        f"{count(size.precision)} to know the overall risk within five percentage points."
+        f"under 10%, {count(size.optimism)} to limit the optimism of the apparent fit, and "
+        f"{count(size.precision)} to estimate the overall risk within five percentage points."
     )
     has = count(size.patients)
     if size.patients != size.available:
         has += f" patients in {count(size.available)} rows"
         yield "A patient's rows are worth at least one patient, and at most one each."
-    yield f"With {has}, this cohort is {size_verdict(size)} by that standard."
+    yield f"With {has}, the cohort was {size_verdict(size)} by that standard."
 
 
 def size_verdict(size: SampleSize) -> str:
@@ -77,4 +79,4 @@ def landmark_sentence(cohort: Cohort) -> str:
     if not cohort.landmark:
         return ""
     landmark = duration(cohort.landmark, cohort.time_unit)
-    return f"Times count from a landmark at {landmark}, among patients who were then still at risk."
+    return f"Times were counted from a landmark at {landmark}, among patients then still at risk."

@@ -8,6 +8,7 @@ import pandas as pd
 from survutil.evaluation.cox_checks import Linearity, ProportionalHazards, effect_over_time
 from survutil.models.cox_fit import ChiSquare
 from survutil.report import plots
+from survutil.report.asides import Aside
 from survutil.report.curves import time_label
 from survutil.report.exhibits import Exhibit, Picture, Table
 from survutil.report.names import spoken
@@ -36,20 +37,20 @@ def _drift_exhibits(check: ProportionalHazards, caption: str) -> Iterator[Exhibi
     tests = {check.cohort.label(name): test for name, test in check.by_predictor.items()}
     lead = caption or "Tests of proportional hazards."
     tests["All together"] = check.overall
-    yield _table(tests, "Predictor", f"{lead} A small p says that an effect changes with time.")
+    yield _table(tests, "Predictor", f"{lead} A small p suggests that an effect changes with time.")
     yield _residuals(check)
 
 
 @sentences.register
 def _drift_sentences(check: ProportionalHazards) -> Iterator[str]:
     if not check.drifting:
-        yield "No single effect clearly changes with time."
+        yield "No single effect clearly changed with time."
         if check.overall.p < check.level:
-            yield "Taken together, though, the effects do."
+            yield "Taken together, though, the effects did."
     else:
         drifting = spoken(check.cohort, check.drifting)
-        effects = "effects of {} change" if check.drifting[1:] else "effect of {} changes"
-        yield f"There is evidence that the {effects.format(drifting)} over time."
+        effects = "effects" if check.drifting[1:] else "effect"
+        yield f"There was evidence that the {effects} of {drifting} changed over time."
         yield "Such a hazard ratio is an average over this follow-up."
     yield _allowance(check.level)
 
@@ -67,15 +68,15 @@ def _drift_recorded(check: ProportionalHazards) -> dict[str, Any]:
 def _bend_exhibits(check: Linearity, caption: str) -> Iterator[Exhibit]:
     if tests := {check.cohort.label(name): test for name, test in check.by_predictor.items()}:
         lead = caption or "Tests of linearity."
-        yield _table(tests, "Predictor", f"{lead} A small p says that a spline fits better.")
+        yield _table(tests, "Predictor", f"{lead} A small p suggests that a spline fits better.")
 
 
 @sentences.register
 def _bend_sentences(check: Linearity) -> Iterator[str]:
     if check.bent:
-        yield f"A straight line fits poorly for {spoken(check.cohort, check.bent)}."
+        yield f"A straight line fitted poorly for {spoken(check.cohort, check.bent)}."
     else:
-        yield "No number clearly needs a curve."
+        yield "No numerical predictor clearly needed a curve."
     if check.by_predictor:
         yield _allowance(check.level)
 
@@ -89,7 +90,7 @@ def _bend_recorded(check: Linearity) -> dict[str, Any]:
 
 
 def _allowance(level: float) -> str:
-    return f"To allow for the number of tests, only a p-value under {rounded(level)} counts."
+    return Aside(f"To allow for the number of tests, only a p-value under {rounded(level)} counts.")
 
 
 def _table(tests: Mapping[str, ChiSquare], heading: str, caption: str) -> Table:

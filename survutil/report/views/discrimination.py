@@ -45,7 +45,7 @@ def _exhibits(table: Discrimination, caption: str) -> Iterator[Exhibit]:
         words: column(table.estimates(name), null=None if name == "average_precision" else 0.5)
         for name, words in _headings(scores).items()
     }
-    lead = caption or f"Discrimination {where(scores)}, with 95% intervals."
+    lead = caption or f"Discrimination {where(scores)}, with 95% confidence intervals."
     notes = left_out(scores, scores.horizons), too_few(scores, scores.horizons)
     yield Table(by_model(columns), " ".join(filter(None, [lead, "Higher is better.", *notes])))
 
@@ -53,8 +53,8 @@ def _exhibits(table: Discrimination, caption: str) -> Iterator[Exhibit]:
     lead = f"{metric} {where(scores)}."
     if gains := _gains(table):
         lead += (
-            " Differences are paired: both models are scored on the same patients. An interval "
-            "that crosses the dashed line settles nothing."
+            " Differences are paired: both models are scored on the same patients. The dashed "
+            "line marks no difference."
         )
         against = f"Against {model_name(table.reference)}"
         panels.append(plots.model_intervals(gains, f"Difference in {metric}", against, null=0))
@@ -67,25 +67,25 @@ def _sentences(table: Discrimination) -> Iterator[str]:
     main = {model: number(each, 3, null=0.5) for model, each in table.estimates(metric).items()}
     word, best, place = measure(table.scores), model_name(table.best), where(table.scores)
     if len(table) == 1:
-        yield f"The {word} of {best} {place} is {main[table.best]}."
+        yield f"The {word} of {best} {place} was {main[table.best]}."
     elif table.best == table.reference:
-        yield f"{best} has the highest {word} {place}, {main[table.best]}."
+        yield f"{best} had the highest {word} {place}, {main[table.best]}."
     else:
         yield (
-            f"{best} has the highest {word} {place}, {main[table.best]}, against "
+            f"{best} had the highest {word} {place}, {main[table.best]}, against "
             f"{main[table.reference]} for {reference}."
         )
     if len(table) > 1:
         better, worse = names(table.marked("better")), names(table.marked("worse"))
-        rest = f", and {_are(worse)} clearly worse" if worse else ""
+        rest = f", and {_were(worse)} clearly worse" if worse else ""
         yield (
-            f"By the paired differences in that score there, {_are(better or ['no model'])} "
+            f"By paired differences, {_were(better or ['no model'])} "
             f"clearly better than {reference}{rest}."
         )
     for model, reason in table.scores.failed.items():
-        yield f"{model_name(model)} is left out, because it failed in at least one fold. {reason}"
+        yield f"{model_name(model)} was left out, because it failed in at least one fold. {reason}"
     if table.unscored:
-        yield f"Up to {table.unscored} resamples had too few events for a score, and are left out."
+        yield f"Up to {table.unscored} resamples had too few events for a score, and were left out."
 
 
 @recorded.register
@@ -122,5 +122,5 @@ def _gains(table: Discrimination) -> dict[str, Estimate]:
     }
 
 
-def _are(models: list[str]) -> str:
-    return f"{listed(models)} {'is' if len(models) == 1 else 'are'}"
+def _were(models: list[str]) -> str:
+    return f"{listed(models)} {'was' if len(models) == 1 else 'were'}"

@@ -9,6 +9,7 @@ import pandas as pd
 from survutil.evaluation.group_outcomes import Medians, RestrictedMeans, parts
 from survutil.evaluation.intervals import Estimate
 from survutil.report import privacy
+from survutil.report.asides import Advice
 from survutil.report.exhibits import Exhibit, Table
 from survutil.report.views.counts import hiding_note, level_counts
 from survutil.report.views.forms import exhibits, recorded, sentences
@@ -28,7 +29,7 @@ def _median_exhibits(table: Medians, caption: str) -> Iterator[Exhibit]:
         risks = _shown(table, f"risk.{horizon:g}", horizon).values()
         texts = [privacy.HIDDEN if each is None else percent(each, 1) for each in risks]
         frame[f"Risk{by_horizon(horizon, unit)}"] = texts
-    lead = caption or f"The time to {cohort.event_name}, and its risk."
+    lead = caption or f"Median time to {cohort.event_name}, and its risk at fixed times."
     yield Table(frame.rename_axis("Group"), lead + _notes(table, frame))
 
 
@@ -42,15 +43,16 @@ def _median_sentences(table: Medians) -> Iterator[str]:
         name: _median(table, each, f" {cohort.time_unit}") for name, each in medians.items() if each
     }
     if set(texts.values()) == {NOT_REACHED} and len(texts) == len(table) > 1:
-        yield f"{what} is not reached in any group."
+        yield f"{what} was not reached in any group."
     elif texts:
-        yield f"{what} is {_in_each(table, texts)}."
+        yield f"{what} was {_in_each(table, texts)}."
     if thin := table.marked("thin"):
         where = f" in {_quoted(thin)}" if len(table) > 1 else ""
         yield (
-            f"Few patients{where} were under observation at an early event, which sways the whole "
-            "curve after it. A `landmark` would start it later."
+            f"Few patients{where} were under observation at an early event, which swayed the whole "
+            "curve after it."
         )
+        yield Advice("A `landmark` would start it later.")
 
 
 @recorded.register
@@ -82,20 +84,22 @@ def _mean_sentences(table: RestrictedMeans) -> Iterator[str]:
     unit, digits, first = table.cohort.time_unit, _digits(table), table.index[0]
     mean = _shown(table, "mean", table.horizon)[first]
     if mean and np.isfinite(mean.value):
-        yield f"{_mean_words(table)} is {_in_each(table, {first: _with_unit(mean, digits, unit)})}."
+        text = _in_each(table, {first: _with_unit(mean, digits, unit)})
+        yield f"{_mean_words(table)} was {text}."
     for name, gap in _differences(table).items():
         if gap and np.isfinite(gap.value):
             size = f"a difference of {_with_unit(gap, digits, unit)}"
             if np.isnan(gap.low):
-                yield f'In "{name}" there is {size}.'
+                yield f"In {_quoted([name])} there was {size}."
             else:
                 way = compared(gap, "clearly longer", "clearly shorter", "not clearly different")
-                yield f'In "{name}" it is {way}, with {size}.'
+                yield f"In {_quoted([name])} it was {way}, with {size}."
     if short := list(table.index[table["mean"].isna()]):
         yield (
-            f"Too few in {_quoted(short)} are followed to {duration(table.horizon, unit)} for a "
-            "restricted mean. An earlier horizon would give one."
+            f"Too few in {_quoted(short)} were followed to {duration(table.horizon, unit)} for a "
+            "restricted mean."
         )
+        yield Advice("An earlier horizon would give one.")
 
 
 @recorded.register
@@ -169,13 +173,13 @@ def _mean_words(table: RestrictedMeans) -> str:
 def _in_each(table: Medians | RestrictedMeans, texts: dict[str, str]) -> str:
     if len(table) == 1:
         return listed(texts.values())
-    return listed(f'{text} in "{name}"' for name, text in texts.items())
+    return listed(f"{text} in {_quoted([name])}" for name, text in texts.items())
 
 
 def _quoted(names: list[str]) -> str:
-    return listed(f'"{name}"' for name in names)
+    return f"the {listed(f'“{name}”' for name in names)} group{'s' if names[1:] else ''}"
 
 
 def _notes(table: Medians | RestrictedMeans, frame: pd.DataFrame) -> str:
-    intervals = CLUSTERED if table.clustered else " In brackets are 95% intervals."
+    intervals = CLUSTERED if table.clustered else " In brackets are 95% confidence intervals."
     return intervals + hiding_note(frame, table.cohort.min_cell)

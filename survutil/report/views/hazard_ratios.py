@@ -12,6 +12,7 @@ from survutil.evaluation.intervals import Estimate
 from survutil.evaluation.joint_tests import JointTest
 from survutil.evaluation.tables import EstimateTable
 from survutil.report import plots, privacy
+from survutil.report.asides import Advice
 from survutil.report.exhibits import Exhibit, Table
 from survutil.report.names import level_words, phrase
 from survutil.report.style import figure_of, styled
@@ -20,14 +21,14 @@ from survutil.report.wording import count, exact, listed, number, p_cell, p_valu
 
 PENALISED = "† Finite only by Firth's penalty, with a profile likelihood interval."
 REASONS = {
-    "constant": "the patients who are at risk together never differ in it",
-    "redundant": "the other predictors determine it, so their effects cannot be told apart",
+    "constant": "the patients who were at risk together never differed in it",
+    "redundant": "the other predictors determined it, so their effects could not be told apart",
 }
 COMPETING = {
-    "flat": "The competing events are too few for a model of their own, so their hazard is taken "
+    "flat": "The competing events were too few for a model of their own, so their hazard was taken "
     "to be the same for everyone.",
-    "penalised": "The model of the competing event would have an infinite coefficient, so it has "
-    "Firth's penalty.",
+    "penalised": "The model of the competing event would have had an infinite coefficient, so it "
+    "took Firth's penalty.",
 }
 
 
@@ -65,10 +66,10 @@ def _exhibits(ratios: HazardRatios, caption: str) -> Iterator[Exhibit]:
     }
     lead, fitting = caption or "Hazard ratios, each adjusted for the others.", ratios.fitting
     rows, _ = _size(ratios)
-    notes = [lead, f"The fit has {count(rows)} rows." if rows else "The fit uses complete rows."]
+    notes = [lead, f"The fit had {count(rows)} rows." if rows else "The fit used complete rows."]
     if fitting.imputations:
         notes.append(
-            f"Missing values are imputed {fitting.imputations} times, and the fits pooled."
+            f"Missing values were imputed {fitting.imputations} times, and the fits pooled."
         )
     if ratios.complete is not None:
         columns["Complete cases only"] = _ratio_cells(ratios.complete)
@@ -92,16 +93,16 @@ def _sentences(ratios: HazardRatios) -> Iterator[str]:
     raising, lowering = ratios.marked("raises"), ratios.marked("lowers")
     yield from directions(ratios, hazard, raising, lowering, ratios.spline_tests())
     if not clear_ratios(ratios) and ratios["se"].notna().any():
-        yield "Every interval includes 1."
+        yield "Every interval included 1."
     for reason, words in REASONS.items():
         keys = ratios.index[ratios["reason"] == reason]
         if unknown := [contrast_label(ratios, key) for key in keys]:
-            yield f"There is no estimate for {listed(unknown)}. In each case {words}."
+            yield f"There was no estimate for {listed(unknown)}. In each case {words}."
     yield from fit_cautions(ratios)
     if ratios.fitting.competing in COMPETING:
         yield COMPETING[ratios.fitting.competing]
     if ratios.cohort and ratios.fitting.incomplete and ratios.complete is None:
-        yield "The complete cases have too few events for a model to set beside this one."
+        yield "The complete cases had too few events for a model to set beside this one."
 
 
 def directions(
@@ -110,23 +111,24 @@ def directions(
     raising: list[str],
     lowering: list[str],
     tests: Mapping[str, JointTest],
+    opening: str = "The",
 ) -> Iterator[str]:
     """Where a measure is clearly higher and lower. The table has `contrasts` and a `cohort`.
 
     A spline's ratio compares two of its many values, so its whole test in `tests` must agree.
     """
-    subject, contrasts = f"The {measure}", ratios.contrasts
+    subject, contrasts = f"{opening} {measure}", ratios.contrasts
     splines = [key for key in (*raising, *lowering) if contrasts[key].kind == "spline"]
     unclear = [key for key in splines if tests[contrasts[key].predictor].unclear]
     for keys, direction in ((raising, "higher"), (lowering, "lower")):
         for position, causes in enumerate(_causes(ratios, [k for k in keys if k not in unclear])):
-            yield f"{subject} is {'also ' if position else ''}clearly {direction} {causes}."
+            yield f"{subject} was {'also ' if position else ''}clearly {direction} {causes}."
             subject = "It"
     for name in (contrasts[key].predictor for key in unclear):
         yield (
-            f"Taken as a whole, {phrase(ratios.cohort, name).noun} has no clear link with the "
+            f"Taken as a whole, {phrase(ratios.cohort, name).noun} had no clear link with the "
             f"{measure} ({p_value(tests[name].p)}), though the interval for its quartiles "
-            "excludes 1."
+            "excluded 1."
         )
 
 
@@ -135,23 +137,23 @@ def fit_cautions(ratios: HazardRatios) -> Iterator[str]:
     if ratios.fitting.penalised:
         separated = listed(contrast_label(ratios, key) for key in ratios.marked("separated"))
         yield (
-            f"An ordinary fit would give a hazard ratio of zero or infinity for {separated}, as "
-            "it does where a group has no events. The model therefore has Firth's penalty, and "
-            "the size of such a ratio is very uncertain."
+            f"An ordinary fit would have given a hazard ratio of zero or infinity for "
+            f"{separated}, as it does where a group has no events. The model therefore took "
+            "Firth's penalty, and the size of such a ratio is very uncertain."
         )
     for predictor, value, alone, sways, without in ratios.deciding:
         name, ratio = phrase(ratios.cohort, predictor).noun, ratios.estimates("ratio")[predictor]
-        found = f"The value {exact(value)} of {name} lies far from the rest"
+        found = f"The value {exact(value)} of {name} lay far from the rest"
         if privacy.is_rare_code(ratios.cohort, predictor, value):
-            found = f"{name} has a value, too rare to name, that lies far from the rest"
+            found = f"{name} had a value, too rare to name, that lay far from the rest"
         elif not alone:
-            found = f"A few values of {name} lie far from the rest. The furthest is {exact(value)}"
-        harm = "That decides the fit" if sways else "The model gives such a row an absurd hazard"
+            found = f"A few values of {name} lay far from the rest. The furthest was {exact(value)}"
+        harm = "That decided the fit" if sways else "The model gave such a row an absurd hazard"
         yield (
-            f"{found}. {harm}. The hazard ratio is {number(ratio)} with such rows and "
-            f"{number(without)} without them. Look for a typing error, or a code for a "
-            "missing value."
+            f"{found}. {harm}. The hazard ratio was {number(ratio)} with such rows and "
+            f"{number(without)} without them."
         )
+        yield Advice("Look for a typing error, or a code for a missing value.")
 
 
 @recorded.register
@@ -225,7 +227,7 @@ def _causes(ratios: EstimateTable, keys: list[str]) -> list[str]:
         if (own[0].value, own[0].versus) == ("yes", "no") and len(own) == 1:
             having.append(more or noun)
         elif own[0].kind == "spline" or (own[0].kind == "levels" and (category or not more)):
-            comparisons.append(f"when {noun} is {_compared_values(ratios, own)}")
+            comparisons.append(f"when {noun} was {_compared_values(ratios, own)}")
         elif more:
             having.append(more)
         else:

@@ -9,13 +9,14 @@ import pandas as pd
 from survutil.evaluation.groups import levels
 from survutil.evaluation.interactions import SubgroupEffects
 from survutil.report import plots, privacy
+from survutil.report.asides import Aside
 from survutil.report.exhibits import Exhibit, Picture, Table
 from survutil.report.names import spoken
 from survutil.report.views.counts import crossed_counts, hiding_note
 from survutil.report.views.forms import exhibits, recorded, sentences
 from survutil.report.views.hazard_ratios import PENALISED
 from survutil.report.views.ratio_tables import ratio_text
-from survutil.report.wording import listed, p_cell, rounded
+from survutil.report.wording import listed, p_cell, p_value, rounded
 
 
 @exhibits.register
@@ -35,18 +36,21 @@ def _exhibits(table: SubgroupEffects, caption: str) -> Iterator[Exhibit]:
         blocks.append(block.add_prefix(f"{cohort.label(name)}: ", axis="index"))
     frame = pd.concat(blocks).rename_axis("Subgroup")
     kind = "cause-specific hazard" if cohort.y["competing"].any() else "hazard"
-    what = f"Adjusted {kind} ratios of {spoken(cohort, table.group)} within subgroups"
-    notes = f"{caption or f'{what}.'} In brackets are 95% intervals."
+    what = f"Adjusted {kind} ratios for {spoken(cohort, table.group)} within subgroups"
+    notes = f"{caption or f'{what}.'} In brackets are 95% confidence intervals."
     if table["ratio.separated"].any():
         notes += f" {PENALISED}"
     yield Table(frame, notes + hiding_note(frame, cohort.min_cell))
 
     estimates = table.estimates("ratio")
     rows = [plots.ForestRow(label, texts[key], estimates[key]) for key, label in shown.items()]
+    tests = listed(
+        f"{p_value(test.p)} with {spoken(cohort, name)}" for name, test in table.tests.items()
+    )
     against = f"{compared[0]} vs {reference}" if len(compared) == 1 else f"against {reference}"
     yield Picture(
         [plots.forest(rows, f"Hazard ratio, {against} (log scale)")],
-        f"{what}, with 95% intervals.",
+        f"{what}, with 95% confidence intervals. For the interaction, {tests}.",
         "Forest plot of the ratios in the table before it.",
     )
 
@@ -54,16 +58,18 @@ def _exhibits(table: SubgroupEffects, caption: str) -> Iterator[Exhibit]:
 @sentences.register
 def _sentences(table: SubgroupEffects) -> Iterator[str]:
     label = partial(spoken, table.cohort)
-    ratio = f"hazard ratio of {label(table.group)}"
+    ratio = f"hazard ratio for {label(table.group)}"
     tested = [label(name) for name, test in table.tests.items() if test.df]
     if differing := [label(name) for name in table.differing]:
-        yield f"There is evidence that the {ratio} varies with {listed(differing)}."
+        yield f"There was evidence that the {ratio} varied with {listed(differing)}."
     elif tested:
-        yield f"The {ratio} does not clearly vary with {listed(tested, 'or')}."
+        yield f"The {ratio} did not clearly vary with {listed(tested, 'or')}."
     if untested := [label(name) for name, test in table.tests.items() if not test.df]:
-        yield f"There is no test for {listed(untested)}: fewer than two subgroups have a ratio."
+        yield f"There was no test for {listed(untested)}: fewer than two subgroups had a ratio."
     if len(table.tests) > 1:
-        yield f"As there are several tests, only a p-value under {rounded(table.level)} counts."
+        yield Aside(
+            f"As there are several tests, only a p-value under {rounded(table.level)} counts."
+        )
 
 
 @recorded.register

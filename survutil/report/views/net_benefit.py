@@ -64,13 +64,15 @@ def _exhibits(table: NetBenefit, caption: str) -> Iterator[Exhibit]:
 
 @sentences.register
 def _sentences(table: NetBenefit) -> Iterator[str]:
-    rule = f"If one acts at a risk of {percent(table.threshold, 1)}{_setting(table.scores)}"
+    rule = f"At a threshold risk of {percent(table.threshold, 1)}{_setting(table.scores)}"
     if reason := too_few(table.scores, table.scores.horizons[-1:]):
         yield reason
-    elif useful := table.marked("useful"):
-        yield f"{rule}, both blanket rules are clearly beaten by {which(useful, table.scores)}."
     else:
-        yield f"{rule}, no model clearly beats both blanket rules."
+        useful = table.marked("useful")
+        yield (
+            f"{rule}, {which(useful, table.scores) if useful else 'no model'} had a clearly "
+            "higher net benefit than both acting on everyone and acting on no one."
+        )
 
 
 @recorded.register

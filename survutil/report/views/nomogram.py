@@ -8,11 +8,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from survutil.report.asides import Aside
 from survutil.report.exhibits import Exhibit, Picture
 from survutil.report.nomogram import Mark, Nomogram, RiskChart, Ruler
 from survutil.report.style import BLUE, GREY, INK, panel, wrap
 from survutil.report.views.forms import exhibits, recorded, sentences
-from survutil.report.wording import exact, listed, percent, rounded
+from survutil.report.wording import exact, percent, rounded
 
 WIDTH, LINE = 7.2, 0.15
 # In hundredths of a ruler's length: the width of a letter, and the gap between two labels.
@@ -34,7 +35,8 @@ def _nomogram_exhibits(found: Nomogram, caption: str) -> Iterator[Exhibit]:
 
 @sentences.register
 def _nomogram_sentences(found: Nomogram) -> Iterator[str]:
-    yield "The nomogram is drawn from the saved model, so its points give the calculator's risk."
+    yield "The final model is presented as a nomogram."
+    yield Aside("It is drawn from the saved model, so its points give the calculator's risk.")
     if len({ruler.key for ruler in found.predictors}) < len(found.predictors):
         yield "A predictor whose effect turns back has a ruler for each stretch of its values."
 
@@ -48,10 +50,10 @@ def _chart_exhibits(chart: RiskChart, caption: str) -> Iterator[Exhibit]:
         notes.append("Each of the others is at its median or its commonest level.")
     elif chart.others:
         held = [
-            f"{name} {each if isinstance(each, str) else rounded(each)}"
+            f"{name}, {each if isinstance(each, str) else rounded(each)}"
             for name, each in chart.others.items()
         ]
-        notes.append(f"The others are held at their usual values: {listed(held)}.")
+        notes.append(f"The others are held at their usual values: {'; '.join(held)}.")
     top = max(table.to_numpy().max() for table in chart.tables.values())
     panels = [_grid(table, title, top) for title, table in chart.tables.items()]
     yield Picture(panels, " ".join(notes), "A grid of predicted risks, darker where higher.")
@@ -59,9 +61,11 @@ def _chart_exhibits(chart: RiskChart, caption: str) -> Iterator[Exhibit]:
 
 @sentences.register
 def _chart_sentences(chart: RiskChart) -> Iterator[str]:
+    if chart.tables:
+        yield "The final model is presented as a chart of risks."
     yield f"There is no nomogram, because {chart.obstacle}."
     if chart.tables:
-        yield "The chart of risks stands in for it, and the calculator takes any other profile."
+        yield Aside("The calculator takes any other profile.")
 
 
 @recorded.register(Nomogram)

@@ -34,8 +34,8 @@ def _subgroup_exhibits(table: Subgroups, caption: str) -> Iterator[Exhibit]:
     if table["unscored"].any():
         columns["Resamples unscored"] = table["unscored"]
     usual = (
-        f"Scores of {model_name(table.model)} within subgroups that have at least ten events, "
-        f"{where(scores)}, with 95% intervals."
+        f"Performance of {model_name(table.model)} within subgroups that had at least ten events, "
+        f"{where(scores)}, with 95% confidence intervals."
     )
     if has_risks and ((table["judged"] > 0) & (table["judged"] < table["patients"])).any():
         usual += " Observed over expected is for those who could be followed that long."
@@ -46,7 +46,7 @@ def _subgroup_exhibits(table: Subgroups, caption: str) -> Iterator[Exhibit]:
 def _subgroup_sentences(table: Subgroups) -> Iterator[str]:
     scored, estimates = _scored(table), table.estimates("score")
     if len(scored) < 2:
-        yield "Too few subgroups have enough events to be compared."
+        yield "Too few subgroups had enough events to be compared."
         return
     low, high = (
         f"{subgroup_words(table.scores.cohort, each)}, at {number(estimates[each])}"
@@ -54,12 +54,12 @@ def _subgroup_sentences(table: Subgroups) -> Iterator[str]:
     )
     scores, model = table.scores, model_name(table.model)
     yield (
-        f"Within subgroups {where(scores)}, the {measure(scores)} of {model} is lowest {low}, "
+        f"Within subgroups {where(scores)}, the {measure(scores)} of {model} was lowest {low}, "
         f"and highest {high}."
     )
     short = [subgroup_words(scores.cohort, each) for each in table.index[table["judged"] == 0]]
     if short and table.model in scores.with_risks:
-        yield f"Follow-up is too short to check the risks{when(scores)} {listed(short)}."
+        yield f"Follow-up was too short to check the risks{when(scores)} {listed(short)}."
 
 
 @recorded.register
@@ -84,14 +84,31 @@ def _risk_group_exhibits(table: RiskGroups, caption: str) -> Iterator[Exhibit]:
         caption or "The outcome in each third of predicted risk, with 95% bands.",
         "Curves for the low, middle and high risk groups.",
     )
+    setting = f"{when(table.scores)}{among(table.scores)}, {where(table.scores)}"
+    yield Table(
+        _risk_group_table(table),
+        f"Predicted and observed risk{setting}, for each third of predicted risk.",
+    )
+
+
+@sentences.register
+def _risk_group_sentences(table: RiskGroups) -> Iterator[str]:
+    observed = _risk_group_table(table).iloc[:, -1]
+    risks = [
+        f"{risk} in the {str(name).lower()} third"
+        for name, risk in observed[observed != privacy.HIDDEN].items()
+    ]
+    if risks:
+        yield f"The observed risk{when(table.scores)}{among(table.scores)} was {listed(risks)}."
+
+
+def _risk_group_table(table: RiskGroups) -> pd.DataFrame:
     columns = {
-        _counted(cohort): table["patients"].map(count),
+        _counted(table.scores.cohort): table["patients"].map(count),
         "Predicted": table["predicted"].apply(percent, digits=1),
         "Observed (95% interval)": pd.Series(table.estimates("observed")).apply(percent, digits=1),
     }
-    frame = _without_small_counts(pd.DataFrame(columns), table)
-    setting = f"{when(table.scores)}{among(table.scores)}, {where(table.scores)}"
-    yield Table(frame.rename_axis("Risk group"), f"Each group's risk{setting}.")
+    return _without_small_counts(pd.DataFrame(columns), table).rename_axis("Risk group")
 
 
 def _ratios(table: Subgroups) -> dict[str, str]:

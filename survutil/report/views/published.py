@@ -10,6 +10,7 @@ from survutil.data.cohort import Cohort
 from survutil.evaluation.performance import suffix
 from survutil.evaluation.published import PUBLISHED, CaseMix, Overstatement, Updates
 from survutil.report import privacy
+from survutil.report.asides import Advice
 from survutil.report.exhibits import Exhibit, Table
 from survutil.report.names import spoken
 from survutil.report.ranges import fitted_range
@@ -50,14 +51,12 @@ def _case_mix_exhibits(table: CaseMix, caption: str) -> Iterator[Exhibit]:
 def _case_mix_sentences(table: CaseMix) -> Iterator[str]:
     if far := table.marked("far"):
         names = spoken(table.cohort, far)
-        yield (
-            f"The model's centre lies outside the usual values here for {names}. "
-            "Check the unit and the coding first: if either is wrong, so is every risk."
-        )
+        yield f"The model's centre lay outside the usual values here for {names}."
+        yield Advice("Check the unit and the coding first: if either is wrong, so is every risk.")
     elif table.empty or table.loc[table["value.low"].notna(), "centre"].isna().all():
-        yield "The model gives no centre for any number, so only you can check the units."
+        yield Advice("The model gives no centre for any number, so only you can check the units.")
     else:
-        yield "Each centre that the model gives for a number lies among the usual values here."
+        yield "Each centre that the model gives for a number lay among the usual values here."
 
 
 @recorded.register
@@ -88,13 +87,13 @@ def _overstatement_sentences(table: Overstatement) -> Iterator[str]:
     for horizon, row in table.iterrows():
         by = when(table.scores, horizon) + among(table.scores, horizon)
         yield (
-            f"Ignoring competing events raises the risk{by} from {percent(row['observed'], 1)} to "
-            f"{percent(row['kaplan_meier'], 1)}, and the model predicts "
+            f"Ignoring competing events raised the risk{by} from {percent(row['observed'], 1)} to "
+            f"{percent(row['kaplan_meier'], 1)}, and the model predicted "
             f"{percent(row['predicted'], 1)}."
         )
     if table["grouped"].any():
         yield (
-            "Follow-up differs between kinds of patient, so the observed risks are averaged over "
+            "Follow-up differed between kinds of patient, so the observed risks were averaged over "
             "groups that were followed alike, and can differ from the whole cohort's plain curve."
         )
 
@@ -142,13 +141,13 @@ def _update_sentences(table: Updates) -> Iterator[str]:
             if models or side == "better":
                 yield (
                     f"By cross-validated Brier score{by}, {who} "
-                    f"{'do' if len(models) > 1 else 'does'} clearly {side} than {reference}."
+                    f"did clearly {side} than {reference}."
                 )
     if unscored := [each for each in scores.horizons if each not in table.horizons]:
         by = by_horizons(unscored, scores.cohort.time_unit, "or")
-        yield f"Too few patients are known to have had the event, or not to, to judge updates{by}."
+        yield f"Too few patients were known to have had the event, or not to, to judge updates{by}."
     for model, reason in table.failed.items():
-        yield f"{model_name(model)} is left out, because it failed in at least one fold. {reason}"
+        yield f"{model_name(model)} was left out, because it failed in at least one fold. {reason}"
 
 
 @recorded.register

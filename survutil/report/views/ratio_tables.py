@@ -52,26 +52,26 @@ def _exhibits(table: RatioTable, caption: str) -> Iterator[Exhibit]:
 @sentences.register
 def _sentences(table: RatioTable) -> Iterator[str]:
     if table.empty:
-        yield "The competing events are too few for a model with this many terms."
+        yield "The competing events were too few for a model with this many terms."
         return
     measure = "cumulative incidence" if table.kind == "subdistribution" else "hazard"
     low, high = table["adjusted.low"], table["adjusted.high"]
     raising, lowering = list(table.index[low > 1]), list(table.index[high < 1])
     measure += f" of {table.cohort.event_name}"
-    yield from directions(table, measure, raising, lowering, table.tests["adjusted"])
+    opening = "After adjustment, the" if _adjusts(table) else "The"
+    yield from directions(table, measure, raising, lowering, table.tests["adjusted"], opening)
     if not raising and not lowering and low.notna().any():
-        yield f"Every {'adjusted ' if _adjusts(table) else ''}interval includes 1."
+        yield f"Every {'adjusted ' if _adjusts(table) else ''}interval included 1."
     alone = (table["crude.low"] > 1) | (table["crude.high"] < 1)
-    if lost := [
-        contrast_label(table, key) for key in table.index[alone & (low <= 1) & (high >= 1)]
-    ]:
-        yield f"These are clear only before adjustment: {'; '.join(lost)}."
+    if lost := [_spoken_ratio(table, key) for key in table.index[alone & (low <= 1) & (high >= 1)]]:
+        subject = "ratios for {} were" if lost[1:] else "ratio for {} was"
+        yield f"The {subject.format(listed(lost))} clear only before adjustment."
     if unknown := [contrast_label(table, key) for key in table.index[low.isna()]]:
-        yield f"There is no adjusted estimate for {listed(unknown)}."
+        yield f"There was no adjusted estimate for {listed(unknown)}."
         yield (
-            "Either a level has no events, or the other predictors determine it."
+            "Either a level had no events, or the other predictors determined it."
             if table.kind == "subdistribution"
-            else "Either those at risk never differ in it, or the other predictors determine it."
+            else "Either those at risk never differed in it, or the other predictors determined it."
         )
 
 
@@ -82,13 +82,20 @@ def _recorded(table: RatioTable) -> dict[str, Any]:
 
 def effect_sentence(table: RatioTable, name: str) -> str:
     """One predictor's ratios, before and after adjustment."""
-    own = {key: each for key, each in table.contrasts.items() if each.predictor == name}
-    phrases = []
-    for key, each in own.items():
+    said = []
+    for key in (key for key, each in table.contrasts.items() if each.predictor == name):
         crude, full = (number(table.estimates(side)[key], null=1) for side in SIDES)
         after = f" unadjusted, and {full} adjusted" if _adjusts(table) else ""
-        phrases.append(f'for "{each.value}" against "{each.versus}" is {crude}{after}')
-    return f"The {_ratio_name(table).lower()} {'; '.join(phrases)}."
+        said.append(f"for {_spoken_ratio(table, key)} was {crude}{after}")
+    return f"The {_ratio_name(table).lower()} {'; that '.join(said)}."
+
+
+def _spoken_ratio(table: RatioTable, key: str) -> str:
+    contrast = table.contrasts[key]
+    name = spoken(table.cohort, contrast.predictor)
+    if contrast.kind != "levels":
+        return name
+    return f"{name} ({contrast.value} against {contrast.versus})"
 
 
 def _adjusts(table: RatioTable) -> bool:
@@ -120,7 +127,8 @@ def _cells(table: RatioTable, line: Line, tested: str | None) -> dict[str, str]:
     cells = {"Patients": line.patients, "Events": line.events}
     for side in SIDES if _adjusts(table) else ["crude"]:
         test = table.tests[side].get(tested)
-        cells[HEADINGS[side]] = ratio_text(table, side, line.key) if line.key else line.filler
+        ratio = ratio_text(table, side, line.key) if line.key else line.filler
+        cells[f"{HEADINGS[side]} ratio"] = ratio
         cells[f"{HEADINGS[side]} p"] = p_cell(test.p) if test and test.df else ""
     return cells
 
@@ -139,13 +147,15 @@ def _ratio_name(table: RatioTable) -> str:
 
 def _notes(table: RatioTable) -> Iterator[str]:
     model, cohort = table.model, table.cohort
-    yield "In brackets are 95% intervals, and each p tests a whole predictor."
+    yield "In brackets are 95% confidence intervals, and each p tests a whole predictor."
     if len(table.tests["adjusted"]) > 1:
         yield "Each adjusted ratio allows for all the other predictors."
+    if any(each.kind != "levels" and each.value == 1 for each in table.contrasts.values()):
+        yield "A number's ratio is for one unit, unless its row says otherwise."
     if model.strata:
         yield f"The adjusted model is stratified by {spoken(cohort, model.strata)}."
     if (copies := len(model.learner_.fits_)) > 1:
-        yield f"Missing values are imputed {copies} times, so every ratio uses every patient."
+        yield f"Missing values were imputed {copies} times, so every ratio uses every patient."
     if model.groups_ is not None:
         yield "Standard errors are clustered on the patients."
     if cohort.patients != cohort.n:
@@ -163,7 +173,7 @@ def _forest(table: RatioTable, lines: list[Line]) -> Picture:
         for line in lines
     ]
     name = _ratio_name(table)
-    caption = f"{name}s for {table.cohort.event_name}, with 95% intervals."
+    caption = f"{name}s for {table.cohort.event_name}, with 95% confidence intervals."
     if crude:
         caption += " Adjusted ratios are solid and printed; unadjusted ones are hollow."
     alt = "Forest plot of the ratios in the table before it."

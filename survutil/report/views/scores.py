@@ -8,6 +8,7 @@ from survutil.evaluation.comparison import RISK, Evaluation
 from survutil.evaluation.follow_up import FEWEST_TO_SCORE
 from survutil.evaluation.intervals import Estimate
 from survutil.report import privacy
+from survutil.report.names import spoken
 from survutil.report.style import model_name
 from survutil.report.wording import by_horizon, by_horizons, count, listed, number
 
@@ -63,23 +64,24 @@ def left_out(scores: Evaluation, horizons: Sequence[float | None]) -> str:
     for horizon in horizons:
         follow_up = scores.follow_up(horizon)
         causes += [
-            "the predicted risk" if name == RISK else cohort.label(name)
+            "the predicted risk" if name == RISK else spoken(cohort, name)
             for name in follow_up.depends_on
         ]
         if not follow_up.judged.all():
             lost = None if scores.is_part else privacy.part_size(cohort, ~follow_up.judged)
             counts.append(f"{'some' if lost is None else count(lost)}{when(scores, horizon)}")
-    cause = f"Follow-up depends on {listed(dict.fromkeys(causes))}. " if causes else ""
+    cause = f"Follow-up depended on {listed(dict.fromkeys(causes))}. " if causes else ""
     if counts:
         total = "the" if scores.is_part else count(cohort.n)
         return (
-            f"{cause}Scores at a horizon leave out the kinds of patient who were seldom or never "
+            f"{cause}Scores at a horizon left out the kinds of patient who were seldom or never "
             f"followed that long: of {total} rows {where(scores)}, {listed(counts)}."
         )
     if causes:
         return (
-            f"Follow-up {where(scores)} seems to depend on {listed(dict.fromkeys(causes))}. The "
-            "scores and observed risks allow for that, so a risk can differ from the plain curve's."
+            f"Follow-up {where(scores)} seemed to depend on {listed(dict.fromkeys(causes))}. The "
+            "scores and observed risks allowed for that, so a risk can differ from the plain "
+            "curve's."
         )
     return ""
 
@@ -90,7 +92,7 @@ def too_few(scores: Evaluation, horizons: Sequence[float | None]) -> str:
     if not short:
         return ""
     return (
-        f"Predictions{by_horizons(short, scores.cohort.time_unit)} cannot be scored "
+        f"Predictions{by_horizons(short, scores.cohort.time_unit)} could not be scored "
         f"{where(scores)}: that takes {FEWEST_TO_SCORE} patients who had the event by then, and "
         f"{FEWEST_TO_SCORE} who are known not to have."
     )

@@ -64,7 +64,7 @@ def kept_sentence(table: KeptRatios) -> str:
     kept = len(model.selected_) - len(always)
     beside = f", beside {spoken(table.cohort, always)}" if always else ""
     return (
-        f"The LASSO keeps {count(kept) if kept else 'none'} of "
+        f"The LASSO kept {count(kept) if kept else 'none'} of "
         f"{counted(candidates, 'penalised predictor')}{beside}."
     )
 
@@ -73,11 +73,11 @@ def signature_cautions(table: KeptRatios) -> Iterator[str]:
     """What a reader must know before relying on the model."""
     if table.empty:
         alike = " in a stratum" if table.model.strata else ""
-        yield f"With no predictor, the model gives everyone{alike} the same risk."
+        yield f"With no predictor, the model gave everyone{alike} the same risk."
     if separated := [contrast_label(table, key) for key in table.marked("separated")]:
         yield (
-            f"An ordinary fit would give a hazard ratio of zero or infinity for "
-            f"{listed(separated)}, as it does where a group has no events. A weak prior keeps "
+            f"An ordinary fit would have given a hazard ratio of zero or infinity for "
+            f"{listed(separated)}, as it does where a group has no events. A weak prior kept "
             "such a ratio finite, and its size is very uncertain."
         )
 
@@ -85,10 +85,10 @@ def signature_cautions(table: KeptRatios) -> Iterator[str]:
 def added_value(table: Discrimination) -> str:
     """The paired difference of the LASSO from the table's reference: its unpenalised predictors."""
     gain = table.estimates("gain")["lasso"]
-    verdict = compared(gain, "clearly raise", "clearly lower", "do not clearly change")
+    verdict = compared(gain, "clearly raised", "clearly lowered", "did not clearly change")
     return (
         f"Beside the unpenalised predictors, the others {verdict} the C-index "
-        f"{where(table.scores)}: the paired difference is {number(gain, 3, null=0)}."
+        f"{where(table.scores)}: the paired difference was {number(gain, 3, null=0)}."
     )
 
 

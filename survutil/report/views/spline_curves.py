@@ -36,10 +36,11 @@ def _exhibits(found: SplineCurves, caption: str) -> Iterator[Exhibit]:
 @sentences.register
 def _sentences(found: SplineCurves) -> Iterator[str]:
     for name, test in found.bends.items():
-        verdict = "is clearly" if name in found.bent else "is not clearly"
+        verdict = "departed clearly" if name in found.bent else "did not clearly depart"
         yield (
             f"The curve for {spoken(found.cohort, name)}, drawn against a value of "
-            f"{rounded(found.references[name])}, {verdict} bent ({p_value(test.p)})."
+            f"{rounded(found.references[name])}, {verdict} from a straight line ("
+            f"{p_value(test.p)})."
         )
 
 

@@ -17,19 +17,19 @@ MOST_BARS = 25
 
 @sentences.register
 def _sentences(found: Stability) -> Iterator[str]:
-    watched = f", and {count(size)} {found.cohort.row_noun}" if (size := _size(found)) else ""
+    watched = f" and {count(size)} {found.cohort.row_noun}" if (size := _size(found)) else ""
     yield (
         f"Over {count(len(found.refits))} refits{watched}, the "
-        f"risk{by_horizon(found.horizon, found.cohort.time_unit)} moves by "
-        f"{number(100 * found.mean_shift, 1)} percentage points on average. For the middle "
-        f"patient, 95% of refits fall within a span of {number(100 * found.median_span, 1)} points."
+        f"risk{by_horizon(found.horizon, found.cohort.time_unit)} moved by "
+        f"{number(100 * found.mean_shift, 1)} percentage points on average. For the median "
+        f"patient, 95% of refits fell within a span of {number(100 * found.median_span, 1)} points."
     )
     if found.selected:
         steady = (found.kept[found.selected] > 0.5).sum()
         yield (
-            f"Of the {count(len(found.selected))} that the LASSO selects, "
-            f"{count(steady) if steady else 'none'} {'is' if steady < 2 else 'are'} kept again in "
-            "over half of the refits."
+            f"Of the {count(len(found.selected))} that the LASSO selected, "
+            f"{count(steady) if steady else 'none'} {'was' if steady < 2 else 'were'} kept again "
+            "in over half of the refits."
         )
 
 
@@ -51,7 +51,7 @@ def _exhibits(found: Stability, caption: str) -> Iterator[Exhibit]:
     centre = [original[each].mean() for each in bins]
     outer_low, low, high, outer_high = np.transpose([limits[:, at].mean(axis=1) for at in bins])
 
-    axes = panel(f"The model's risk{when}", "Risk from a refitted model", size=(3.9, 3.7))
+    axes = panel(f"The model's risk{when}", "Risk from a refitted model", size=(3.5, 3.5))
     for lower, upper, share, depth in [(outer_low, outer_high, 95, 0.18), (low, high, 50, 0.4)]:
         axes.fill_between(centre, lower, upper, color=BLUE, alpha=depth, lw=0)
         axes.plot([], [], c=BLUE, alpha=depth, lw=7, label=f"{share}% of refits")
@@ -59,7 +59,7 @@ def _exhibits(found: Stability, caption: str) -> Iterator[Exhibit]:
     percent_axis(axes.xaxis)
     percent_axis(axes.yaxis)
     legend(axes)
-    lead = caption or "Where a patient's risk falls over bootstrap refits."
+    lead = caption or "Stability of the predicted risks over bootstrap refits."
     yield Picture(
         [axes],
         f"{lead} The bands are averaged over patients of similar risk; narrow means stable.",
