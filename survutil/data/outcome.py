@@ -79,7 +79,9 @@ def single_cause(y: np.ndarray) -> np.ndarray:
 
 def other_cause(y: np.ndarray) -> np.ndarray:
     """The same follow-up, with the competing event as the event of interest."""
-    return outcome(y["time"], y["competing"], y["event"])
+    other = y.copy()
+    other["event"], other["competing"] = y["competing"], y["event"]
+    return other
 
 
 def _flags(values: ArrayLike) -> np.ndarray:

@@ -230,11 +230,18 @@ class Evaluation:
         for fold in self.folds:
             yield fold.test, fold.predictions[model]
         if len(self.folds) == 1:
-            rng, patients = np.random.default_rng(self.seed), self.patient.max() + 1
-            for _ in range(self.draws):
-                copies = np.bincount(rng.integers(patients, size=patients), minlength=patients)
-                drawn = np.repeat(np.arange(len(fold.test)), copies[self.patient[fold.test]])
+            for drawn in self._resamples:
                 yield fold.test[drawn], fold.predictions[model].take(drawn)
+
+    @cached_property
+    def _resamples(self) -> list[np.ndarray]:
+        """Each bootstrap draw of a test set's patients, as places in its one fold."""
+        rng, patients = np.random.default_rng(self.seed), self.patient.max() + 1
+        patient, resamples = self.patient[self.folds[0].test], []
+        for _ in range(self.draws):
+            copies = np.bincount(rng.integers(patients, size=patients), minlength=patients)
+            resamples.append(np.repeat(np.arange(len(patient), dtype=np.int32), copies[patient]))
+        return resamples
 
     def _score(
         self, rows: np.ndarray, prediction: Prediction, metric: str, column: int, threshold: float

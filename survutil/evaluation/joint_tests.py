@@ -57,5 +57,5 @@ def _likelihood_ratio(fit: CoxFit, contrasts: np.ndarray) -> float:
     sets, free = fit.risk_sets_, fit.turn_ @ null_space(contrasts / fit.scale_ @ fit.turn_)
     coef = np.zeros(free.shape[1])
     if len(coef):
-        coef = maximise(fit.scaled_ @ free, sets.rows, sets.efron, coef)
+        coef = maximise(fit.scaled_ @ free, sets.rows, sets.efron, coef)[0]
     return 2 * max(fit.log_likelihood_ - fit.derivatives(free @ coef)[0], 0.0)

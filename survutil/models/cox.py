@@ -92,7 +92,9 @@ class Cox(HazardModel):
         The draws take the imputed data sets in turn.
         """
         rng, fits = np.random.default_rng(seed), self.learner_.fits_
-        refits = [fits[draw % len(fits)].resampled(rng) for draw in range(draws)]
+        refits = np.empty((draws, len(self.encoder_.terms_)))
+        for turn, fit in enumerate(fits):
+            refits[turn :: len(fits)] = fit.resampled(len(refits[turn :: len(fits)]), rng)
         return pd.DataFrame(refits, columns=self.encoder_.terms_)
 
     def _by_term(self, values: np.ndarray) -> pd.Series:

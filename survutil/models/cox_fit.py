@@ -12,13 +12,23 @@ from scipy.special import chdtrc, ndtr, ndtri
 from survutil.models.conditioning import find_basis, typical_deviation
 from survutil.models.effects import Effect, rubin
 from survutil.models.firth import Profile, firth
-from survutil.models.likelihood import RiskSets, Rows, Ties, derivatives, maximise, score_residuals
+from survutil.models.likelihood import (
+    RiskSets,
+    Rows,
+    Ties,
+    derivatives,
+    maximise,
+    maximise_each,
+    score_residuals,
+)
 
 # A standard error above this, across a column's whole range, calls for the careful fit. The
 # cause may be separation or a redundant column, but also a skewed spline or one wild value.
 DOUBTFUL = 100.0
 # The likelihood has no maximum if climbing it leaves less than this share of the information.
 VANISHED = 1e-6
+# Bootstrap samples are drawn in batches that hold about this many numbers.
+MOST_AT_ONCE = 1_000_000
 
 
 class ChiSquare(NamedTuple):
@@ -124,10 +134,7 @@ class CoxFit(LinearFit):
 
         `penalise` uses Firth's penalty even if there is a maximum.
         """
-        start = np.zeros(Z.shape[1])
-        if self.estimable_.all() and not self.penalised_:
-            start[: len(self.coef_)] = self.coef_
-        return self._blank(self.risk_sets_)._fit(Z, start, penalise)
+        return self._blank(self.risk_sets_)._fit(Z, self._start(Z.shape[1]), penalise)
 
     @property
     def fits_(self) -> Sequence["CoxFit"]:
@@ -180,15 +187,20 @@ class CoxFit(LinearFit):
             score @ turn @ np.linalg.solve(turn.T @ information @ turn, score @ turn),
         )
 
-    def resampled(self, rng: np.random.Generator) -> np.ndarray:
-        """The coefficients refitted to a bootstrap sample of the patients."""
-        sets, patient = self.risk_sets_, self._patients
-        count = patient.max() + 1
-        copies = np.bincount(rng.integers(count, size=count), minlength=count)[patient]
-        drawn = copy(sets)
-        drawn.rows = Rows(*(np.repeat(field, copies) for field in sets.rows))
-        drawn.order, Z = np.arange(copies.sum()), np.repeat(self.scaled_, copies, axis=0)
-        return self._blank(drawn)._fit(Z, np.zeros(Z.shape[1]), penalise=False).coef_ / self.scale_
+    def resampled(self, draws: int, rng: np.random.Generator) -> np.ndarray:
+        """The coefficients refitted to bootstrap samples of the patients, shape (draws, p)."""
+        sets, patient, p = self.risk_sets_, self._patients, len(self.coef_)
+        count, start, found = patient.max() + 1, self._start(p) * self.scale_, [np.empty((0, p))]
+        batch = 1 + MOST_AT_ONCE // (len(patient) + p * p)
+        for done in range(0, draws, batch):
+            drawn = rng.integers(count, size=(min(batch, draws - done), count))
+            copies = np.array([np.bincount(each, minlength=count) for each in drawn])
+            copies = copies.take(patient, axis=1)
+            coef, information = maximise_each(self.scaled_, sets.rows, sets.efron, start, copies)
+            for draw in np.flatnonzero(_doubtful(_inverse(information))):
+                coef[draw] = self._on_copies(copies[draw]).coef_
+            found.append(coef)
+        return np.vstack(found) / self.scale_
 
     def profile(self, weights: np.ndarray) -> Profile:
         back = np.linalg.pinv(self.turn_)
@@ -201,6 +213,20 @@ class CoxFit(LinearFit):
         """The patient behind each sorted row, numbered from 0."""
         order = self.risk_sets_.order
         return pd.factorize(order if self.groups_ is None else self.groups_[order])[0]
+
+    def _start(self, terms: int) -> np.ndarray:
+        """Where a related fit of this many terms should begin."""
+        start = np.zeros(terms)
+        if self.estimable_.all() and not self.penalised_:
+            start[: len(self.coef_)] = self.coef_
+        return start
+
+    def _on_copies(self, copies: np.ndarray) -> "CoxFit":
+        """A fit to the scaled columns, with this many copies of each sorted row."""
+        sets, Z = copy(self.risk_sets_), np.repeat(self.scaled_, copies, axis=0)
+        sets.rows = Rows(*(np.repeat(field, copies) for field in sets.rows))
+        sets.order = np.arange(len(Z))
+        return self._blank(sets)._fit(Z, np.zeros(Z.shape[1]), penalise=False)
 
     def _blank(self, sets: RiskSets) -> "CoxFit":
         blank = CoxFit.__new__(CoxFit)
@@ -224,11 +250,11 @@ class CoxFit(LinearFit):
         """Newton's method alone, which nearly always serves. False if the result is in doubt."""
         sets, spans, self.turn_ = self.risk_sets_, np.ptp(Z, axis=0), np.eye(Z.shape[1])
         self._scale(Z, Z.mean(axis=0), np.where(spans > 0, spans, 1.0))
-        coef = maximise(self.scaled_, sets.rows, sets.efron, start * self.scale_)
+        coef = maximise(self.scaled_, sets.rows, sets.efron, start * self.scale_)[0]
         self.coef_ = coef / self.scale_
         self.log_likelihood_, _, self.information_ = self.derivatives(coef)
-        self.inverse_ = np.linalg.inv(self.information_ + 1e-10 * self.turn_)
-        return bool((np.abs(self.inverse_) < DOUBTFUL**2).all())
+        self.inverse_ = _inverse(self.information_)
+        return not _doubtful(self.inverse_)
 
     def _fit_carefully(self, Z: np.ndarray) -> None:
         """Fit in a basis that neither units, skew nor wild values can upset."""
@@ -236,7 +262,7 @@ class CoxFit(LinearFit):
         self._scale(Z, middle, typical_deviation(Z - middle))
         self.turn_, self.constant_, tangled = find_basis(self.scaled_, sets)
         turned, ones = self.scaled_ @ self.turn_, np.ones(len(self.scaled_))
-        coef = maximise(turned, sets.rows, sets.efron, np.zeros(turned.shape[1]))
+        coef = maximise(turned, sets.rows, sets.efron, np.zeros(turned.shape[1]))[0]
         self.log_likelihood_, _, information = derivatives(
             coef, turned, sets.rows, sets.efron, ones
         )
@@ -252,6 +278,15 @@ class CoxFit(LinearFit):
         self.coef_ = self.turn_ @ coef / self.scale_
         self.information_ = self.derivatives(self.turn_ @ coef)[2]
         self.inverse_ = self.turn_ @ np.linalg.inv(information) @ self.turn_.T
+
+
+def _inverse(information: np.ndarray) -> np.ndarray:
+    return np.linalg.inv(information + 1e-10 * np.eye(information.shape[-1]))
+
+
+def _doubtful(inverse: np.ndarray) -> np.ndarray:
+    """Whether a plain fit, or each of a stack of them, calls for the careful one."""
+    return ~(np.abs(inverse) < DOUBTFUL**2).all(axis=(-2, -1))
 
 
 class PooledFit(LinearFit):

@@ -118,13 +118,14 @@ def evaluate(
     time, event, stratum, sign = rows
     n, p = Z.shape
     level = _levels(score, rows)
-    weight = sign * np.exp(score - level)
     hazard, spared, means = np.zeros(n), np.zeros(n), np.empty((event.sum(), p))
-    at_risk_sum, tied_sum = np.zeros(p), np.zeros(p)
-    value, at_risk, tied, deaths, seen = 0.0, 0.0, 0.0, 0, 0
+    weight, at_risk_sum, tied_sum = np.empty(n), np.zeros(p), np.zeros(p)
+    value, product, at_risk, tied, deaths, seen = 0.0, 1.0, 0.0, 0.0, 0, 0
     for i in range(n):
+        weight[i] = sign[i] * np.exp(score[i] - level[i])
         if i and stratum[i] != stratum[i - 1]:
-            at_risk, at_risk_sum[:] = 0.0, 0.0
+            at_risk = 0.0
+            at_risk_sum.fill(0.0)
         elif i and level[i] != level[i - 1]:
             at_risk *= np.exp(level[i - 1] - level[i])
             at_risk_sum *= np.exp(level[i - 1] - level[i])
@@ -143,13 +144,19 @@ def evaluate(
         for k in range(deaths):
             gone = k / deaths if efron else 0.0
             step = 1 / (at_risk - gone * tied)
-            value += np.log(step)
+            # Logarithms are slow, so one is taken of many steps at once.
+            if not 1e-100 < product * step < 1e100:
+                value, product = value + np.log(product), 1.0
+            product *= step
             hazard[first + k] = step
             total_spared += gone * step * emphasis[first + k]
             for j in range(p):
                 means[seen + k, j] = (at_risk_sum[j] - gone * tied_sum[j]) * step
-        spared[first : i + 1] = total_spared
-        seen, tied, deaths, tied_sum[:] = seen + deaths, 0.0, 0, 0.0
+        for k in range(first, i + 1):
+            spared[k] = total_spared
+        for j in range(p):
+            tied_sum[j] = 0.0
+        seen, tied, deaths = seen + deaths, 0.0, 0
 
     expected, cumulative, end, unit = np.empty(n), 0.0, n, np.exp(-level[-1])
     for i in range(n - 1, -1, -1):
@@ -165,7 +172,7 @@ def evaluate(
             cumulative, unit = cumulative * np.exp(level[i - 1] - level[i]), np.exp(-level[i - 1])
         if new_stratum:
             cumulative = 0.0
-    return Likelihood(value, expected, means, hazard)
+    return Likelihood(value + np.log(product), expected, means, hazard)
 
 
 @njit(cache=True)
@@ -193,10 +200,13 @@ def gram(Z: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True)
-def maximise(Z: np.ndarray, rows: Rows, efron: bool, start: np.ndarray) -> np.ndarray:
+def maximise(
+    Z: np.ndarray, rows: Rows, efron: bool, start: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Newton's method with step halving, for columns of about unit range.
 
-    A column that carries no information keeps its starting value.
+    Gives the coefficients, and the information just before the last step. A column that carries
+    none keeps its starting value.
     """
     ones, floor = np.ones(len(Z)), 1e-10 * np.eye(len(start))
     coef, step, best = start, np.zeros(len(start)), -np.inf
@@ -208,8 +218,22 @@ def maximise(Z: np.ndarray, rows: Rows, efron: bool, start: np.ndarray) -> np.nd
         coef, best = coef + step, value
         step = np.linalg.solve(information + floor, score)
         if score @ step < 1e-9:
-            return coef + step if score @ step > 0 else coef
-    return coef
+            return coef + step if score @ step > 0 else coef, information
+    return coef, floor
+
+
+@njit(cache=True)
+def maximise_each(
+    Z: np.ndarray, rows: Rows, efron: bool, start: np.ndarray, copies: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """`maximise` for each of several resamples. `copies` (resamples, n) counts each row."""
+    p = len(start)
+    coef, information = np.empty((len(copies), p)), np.empty((len(copies), p, p))
+    for each in range(len(copies)):
+        at = np.repeat(np.arange(len(Z)), copies[each])
+        drawn = Rows(rows.time[at], rows.event[at], rows.stratum[at], rows.sign[at])
+        coef[each], information[each] = maximise(Z[at], drawn, efron, start)
+    return coef, information
 
 
 def exposures(score: np.ndarray, values: np.ndarray, rows: Rows, efron: bool) -> np.ndarray:
