@@ -111,7 +111,7 @@ class Forest(SurvivalModel):
             groves, total, votes = [], np.zeros(len(y)), np.zeros(len(y))
             for grove, bags in clone(self).set_params(**settings)._grow(y, data, patient):
                 groves.append(grove)
-                total += out_of_bag(grove.trees, Z, bags).sum(axis=0)
+                total += out_of_bag(grove.trees, Z, bags, block=len(bags))[0]
                 votes += (bags == 0).sum(axis=0)
             voted = votes > 0
             score = harrell_c(y[voted], total[voted] / votes[voted]) if voted.any() else np.nan

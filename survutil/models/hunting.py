@@ -51,11 +51,17 @@ class Hunt(NamedTuple):
 
 
 def hunt(
-    X: pd.DataFrame, y: np.ndarray, settings: Hunting, seed: int, groups: np.ndarray | None = None
+    X: pd.DataFrame,
+    y: np.ndarray,
+    settings: Hunting,
+    seed: int,
+    groups: np.ndarray | None = None,
+    scored: bool = True,
 ) -> Hunt:
     """Hunt on the complete cases, or on a random `max_rows` of them.
 
     Rows with equal `groups` are one patient's, and are held out or left out of a tree together.
+    Unless `scored`, the errors are NaN: the forests that measure them play no part in selection.
     """
     rows = np.flatnonzero(X.notna().all(axis=1))
     rows = rows[at_most(len(rows), settings.max_rows, seed)]
@@ -68,7 +74,7 @@ def hunt(
     Z = Encoder(ordinal=True).fit_transform(X.iloc[rows])
     patient = np.arange(len(rows)) if groups is None else groups[rows]
     rng = np.random.default_rng(seed)
-    repeats = [_repeat(Z, y[rows], patient, settings, rng) for _ in range(settings.repeats)]
+    repeats = [_repeat(Z, y[rows], patient, settings, rng, scored) for _ in range(settings.repeats)]
     kept, errors = zip(*repeats, strict=True)
     counts = np.bincount(np.concatenate(kept), minlength=Z.shape[1])
     frequency = pd.Series(100 * counts / settings.repeats, X.columns)
@@ -79,7 +85,12 @@ def hunt(
 
 
 def _repeat(
-    Z: np.ndarray, y: np.ndarray, patient: np.ndarray, settings: Hunting, rng: np.random.Generator
+    Z: np.ndarray,
+    y: np.ndarray,
+    patient: np.ndarray,
+    settings: Hunting,
+    rng: np.random.Generator,
+    scored: bool,
 ) -> tuple[np.ndarray, float]:
     seed = int(rng.integers(2**32))
     train, test = event_split(y["event"], 1 - 1 / settings.folds, seed, patient)
@@ -96,6 +107,8 @@ def _repeat(
         part = Z[np.ix_(train, kept)]
         data, trees, bags = forest(part, max(round(len(kept) / 3), 1), settings.node_size)
         kept = kept[_most_important(trees, bags, part[data.order], data)]
+    if not scored:
+        return kept, np.nan
     _, trees, _ = forest(Z[np.ix_(train, kept)], int(np.ceil(np.sqrt(len(kept)))), REFIT_NODE_SIZE)
     return kept, 100 * (1 - harrell_c(y[test], add_values(trees, Z[np.ix_(test, kept)])))
 
@@ -119,7 +132,7 @@ def _most_important(trees: Trees, bags: np.ndarray, Z: np.ndarray, data: Binned)
     def error(variables: Sequence[int] | np.ndarray) -> float:
         flipped = np.zeros(columns, bool)
         flipped[variables] = True
-        mortality = np.add.reduceat(out_of_bag(trees, Z, bags, flipped), blocks) / votes
+        mortality = out_of_bag(trees, Z, bags, BLOCK, flipped) / votes
         return mean_error(mortality, data.step, data.event)
 
     ranked = np.argsort([-error([variable]) for variable in range(columns)], kind="stable")
@@ -158,7 +171,7 @@ class HuntedCox(Chooser):
         self.random_state = random_state
 
     def select(self, X: pd.DataFrame, y: np.ndarray) -> list[str]:
-        return hunt(X, y, self.settings, self._seed(), self.groups_).selected
+        return hunt(X, y, self.settings, self._seed(), self.groups_, scored=False).selected
 
     def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
         self.selected_ = self.select(X, y)

@@ -217,7 +217,8 @@ def test_out_of_bag_values_and_their_error(simulate):
     Z, y = cohort.X.to_numpy()[data.order], cohort.y[data.order]
     assert (bags.sum(axis=1) == 51).all()
     trees, _ = log_rank_trees(data, bags, Rules(2, random_cuts=10), rng)
-    values = out_of_bag(trees, Z, bags)
+    values = out_of_bag(trees, Z, bags, block=1)
+    assert_allclose(out_of_bag(trees, Z, bags, block=5), np.add.reduceat(values, [0, 5, 10]))
     assert_array_equal(values, [add_values(tree, Z) for tree in trees.each()] * ~bags)
     errors = [1 - harrell_c(y[~bag], each[~bag]) for each, bag in zip(values, bags, strict=True)]
     error = mean_error(np.where(bags, np.nan, values), data.step, data.event)
@@ -226,6 +227,8 @@ def test_out_of_bag_values_and_their_error(simulate):
 
 def test_hunting_finds_a_strong_variable(simulate):
     cohort = simulate(200, 0, coef=(0, 0, 2), columns=5)
-    found = hunt(cohort.X, cohort.y, Hunting(repeats=30, trees=50, drawn=10), seed=0)
+    settings = Hunting(repeats=30, trees=50, drawn=10)
+    found = hunt(cohort.X, cohort.y, settings, seed=0)
     assert found.selected[0] == "x2"
+    assert hunt(cohort.X, cohort.y, settings, seed=0, scored=False).selected[0] == "x2"
     assert found.errors.mean() < 35

@@ -24,16 +24,16 @@ def add_values(trees: Trees, Z: np.ndarray) -> np.ndarray:
 
 
 def out_of_bag(
-    trees: Trees, Z: np.ndarray, bags: np.ndarray, flipped: np.ndarray | None = None
+    trees: Trees, Z: np.ndarray, bags: np.ndarray, block: int, flipped: np.ndarray | None = None
 ) -> np.ndarray:
-    """Each tree's value for the rows that it did not draw, and 0 for the rest: (trees, n).
+    """For each `block` of trees, a row's summed values in those that did not draw it: (blocks, n).
 
     At a column marked in `flipped`, every row takes the wrong branch.
     """
     flipped = np.zeros(Z.shape[1], bool) if flipped is None else flipped
-    values = np.zeros(bags.shape)
-    _out_of_bag(*trees, np.ascontiguousarray(Z, float), bags == 0, flipped, values)
-    return values
+    totals, walking = np.zeros((-(-len(bags) // block), len(Z))), np.empty((3, len(Z)), np.uint32)
+    _out_of_bag(*trees, np.ascontiguousarray(Z, float), bags == 0, flipped, block, walking, totals)
+    return totals
 
 
 @njit(cache=True)
@@ -57,13 +57,26 @@ def _out_of_bag(
     Z: np.ndarray,
     left_out: np.ndarray,
     flipped: np.ndarray,
-    values: np.ndarray,
+    block: int,
+    walking: np.ndarray,
+    totals: np.ndarray,
 ) -> None:
+    """A tree's rows all go down a level together, so that no step waits to be guessed right."""
+    chosen, moving, at = walking[0], walking[1], walking[2]
     for tree in range(len(roots)):
+        count, total = 0, totals[tree // block]
         for row in range(len(Z)):
-            if left_out[tree, row]:
-                node = nodes[roots[tree]]
-                while node.column >= 0:
-                    right = (Z[row, node.column] > node.threshold) != flipped[node.column]
-                    node = nodes[node.child + right]
-                values[tree, row] = node.value
+            chosen[np.uint64(count)], moving[np.uint64(count)], at[row] = row, row, roots[tree]
+            count += left_out[tree, row]
+        still = count if nodes[roots[tree]].column >= 0 else 0
+        while still:
+            waiting, still = still, 0
+            for i in range(waiting):
+                moving[np.uint64(still)] = walker = moving[i]
+                node = nodes[at[walker]]
+                column = np.uint32(node.column)
+                right = (Z[walker, column] > node.threshold) != flipped[column]
+                at[walker] = child = np.uint32(node.child + right)
+                still += nodes[child].column >= 0
+        for i in range(count):
+            total[chosen[i]] += nodes[at[chosen[i]]].value
