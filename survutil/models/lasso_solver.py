@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from survutil.models.cox_fit import CoxFit
-from survutil.models.likelihood import WIDEST, RiskSets, derivatives
+from survutil.models.likelihood import RiskSets, Rows, derivatives, evaluate
 
 MOST_ENTERING = 100
 # So few columns are all worked on from the start.
@@ -47,7 +47,9 @@ class LassoSolver:
         rows = np.arange(len(y)) if rows is None else rows
         self.Z, self.free, self.tolerance = Z, free, tolerance
         self._sets = RiskSets(y[rows], strata=strata[rows])
-        self._rows, self._outcome = rows[self._sets.order], tied_events(self._sets)
+        self._rows = rows[self._sets.order]
+        # What `evaluate` takes after a score: no columns, Breslow's ties and equal emphasis.
+        self._outcome = np.empty((len(rows), 0)), self._sets.rows, False, np.ones(len(rows))
         self.coef, self._ridge = np.zeros((2, len(free)))
         self.separated, self._working = np.zeros((2, len(free)), bool)
         if free.any():
@@ -71,7 +73,7 @@ class LassoSolver:
     def held_out(self, fold: "LassoSolver") -> float:
         """The share of our likelihood that the fold's left-out rows have, at its solution."""
         score = (fold._block @ fold.coef[fold._working])[self._rows]
-        return breslow(score, *self._outcome) - fold.likelihood
+        return evaluate(score, *self._outcome).value - fold.likelihood
 
     def _admit_over(self, bound: float) -> bool:
         """Let in the columns that are pulled hardest, if harder than `bound`; say if any were."""
@@ -92,8 +94,8 @@ class LassoSolver:
 
     def _refresh(self) -> None:
         """Set the quadratic that stands in for the likelihood about the present coefficients."""
-        coef, ones = self.coef[self._working], np.ones(len(self._rows))
-        value, slope, information = derivatives(coef, self._sorted, self._sets.rows, False, ones)
+        coef = self.coef[self._working]
+        value, slope, information = derivatives(coef, self._sorted, *self._outcome[1:])
         information += np.diag(self._ridge[self._working])
         self._quadratic = coef, np.array([value]), slope, information
 
@@ -108,15 +110,14 @@ class LassoSolver:
             self._refresh()
         if self._block is not self.Z or not penalty:
             score, residuals = self._sorted @ self.coef[self._working], np.zeros(len(self.Z))
-            breslow(score, *self._outcome)
-            residuals[self._rows] = score
+            residuals[self._rows] = self._sets.rows.event - evaluate(score, *self._outcome).expected
             self._pull = np.abs(residuals @ self.Z) / len(self._rows)
 
 
 @njit(cache=True, error_model="numpy")
 def _climb(
     Z: np.ndarray,
-    outcome: tuple[np.ndarray, np.ndarray, np.ndarray],
+    outcome: tuple[np.ndarray, Rows, bool, np.ndarray],
     quadratic: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     terms: tuple[np.ndarray, np.ndarray],
     penalty: float,
@@ -127,7 +128,7 @@ def _climb(
     `terms` holds each column's multiple of the penalty, and its ridge. Returns the coefficients,
     their likelihood, and whether they have settled.
     """
-    (event, deaths, stratum), (centre, value, slope, information) = outcome, quadratic
+    centre, value, slope, information = quadratic
     (multiple, ridge), columns = terms, range(len(centre))
     coef, left, penalties = np.empty(len(centre)), np.empty(len(centre)), np.empty(len(centre))
     for _ in range(MOST_STEPS):
@@ -144,8 +145,7 @@ def _climb(
         if size <= tolerance * len(Z):
             return coef, value[0] + rise, True
         for _ in range(MOST_HALVINGS):
-            residuals = Z @ coef
-            reached = breslow(residuals, event, deaths, stratum)
+            reached, residuals, _, _ = evaluate(Z @ coef, *outcome)
             gain = reached - value[0]
             for j in columns:
                 gain -= penalties[j] * (abs(coef[j]) - abs(centre[j]))
@@ -154,6 +154,8 @@ def _climb(
                 break
             for j in columns:
                 coef[j], left[j] = (coef[j] + centre[j]) / 2, left[j] / 2
+        for i, event in enumerate(outcome[1].event):
+            residuals[i] = event - residuals[i]
         change, expected, found = residuals @ Z, 0.0, 0.0
         for j in columns:
             step = coef[j] - centre[j]
@@ -193,48 +195,3 @@ def _descend(
                     slope[k] -= move * information[j, k]
         if largest < tolerance:
             break
-
-
-def tied_events(sets: RiskSets) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For `breslow`: each sorted row's event, the events of the time that it ends, its stratum."""
-    time, event, stratum, _ = sets.rows
-    ends = np.flatnonzero(np.append((time[1:] != time[:-1]) | (stratum[1:] != stratum[:-1]), True))
-    deaths = np.zeros(len(time))
-    deaths[ends] = np.diff(event.cumsum()[ends], prepend=0)
-    return event.astype(float), deaths, stratum
-
-
-@njit(cache=True, error_model="numpy")
-def breslow(score: np.ndarray, event: np.ndarray, deaths: np.ndarray, stratum: np.ndarray) -> float:
-    """The log likelihood of sorted scores, which it replaces by observed less expected events.
-
-    It is `RiskSets.gradient` for Breslow's ties and no late entry, in a third of the time.
-    Weights are relative to a level, which rises if a wild score would overflow.
-    """
-    n = len(score)
-    levels, hazards = np.empty(n), np.empty(n)
-    value, level, at_risk, product = 0.0, 0.0, 0.0, 1.0
-    for i in range(n):
-        if i == 0 or stratum[i] != stratum[i - 1]:
-            level, at_risk = score[i], 0.0
-        elif score[i] > level + WIDEST:
-            level, at_risk = score[i], at_risk * np.exp(level - score[i])
-        value += event[i] * score[i] - deaths[i] * level
-        score[i] = np.exp(score[i] - level)
-        at_risk += score[i]
-        levels[i], hazards[i] = level, deaths[i] / at_risk
-        # Logarithms are dear, so the risk sets of untied events are multiplied together first.
-        product *= at_risk if deaths[i] == 1 else 1.0
-        if deaths[i] > 1:
-            value -= deaths[i] * np.log(at_risk)
-        if product > 1e100:
-            value, product = value - np.log(product), 1.0
-    cumulative = 0.0
-    for i in range(n - 1, -1, -1):
-        cumulative += hazards[i]
-        score[i] = event[i] - score[i] * cumulative
-        if stratum[i] != stratum[i - 1]:
-            cumulative = 0.0
-        elif levels[i] != levels[i - 1]:
-            cumulative *= np.exp(levels[i - 1] - levels[i])
-    return value - np.log(product)

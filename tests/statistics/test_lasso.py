@@ -13,7 +13,7 @@ from scipy.special import ndtri
 
 import survutil as su
 from survutil.models.encoding import MANY_NUMBERS
-from survutil.models.lasso_solver import LassoSolver, breslow, tied_events
+from survutil.models.lasso_solver import LassoSolver
 from survutil.models.likelihood import RiskSets
 from survutil.report.model_file import risks
 
@@ -46,18 +46,6 @@ def test_a_long_jump_among_correlated_columns_still_reaches_the_optimum(simulate
     slope, kept = RiskSets(cohort.y).gradient(Z @ solver.coef)[1] @ Z / 80, solver.coef != 0
     assert_allclose(slope[kept], penalty * np.sign(solver.coef[kept]), atol=1e-5)
     assert np.abs(slope[~kept]).max() < penalty + 1e-5
-
-
-@pytest.mark.parametrize("spread", [1, 30, 2000])
-@pytest.mark.parametrize("strata", [1, 3])
-def test_the_solvers_likelihood_is_the_cox_models(simulate, spread, strata):
-    y, rng = simulate(600, 0).y.copy(), np.random.default_rng(0)
-    y["time"][::2] = y["time"][::2].round()
-    sets, score = RiskSets(y, strata=np.arange(600) % strata), rng.normal(0, spread, 600)
-    value, residuals = sets.gradient(score)
-    ordered = score[sets.order]
-    assert breslow(ordered, *tied_events(sets)) == pytest.approx(value, rel=1e-12)
-    assert_allclose(ordered, residuals[sets.order], atol=1e-9)
 
 
 def test_real_genes_are_found_among_two_thousand(simulate):
