@@ -3,81 +3,71 @@
 BLAS and the C library round differently from one processor to the next, and training magnifies
 that. These passes use plain arithmetic in a fixed order, and so give the same bits on all of them.
 
-Patients go through in blocks that fit the processor's cache, with a row each. A layer's columns
+Patients go through in blocks that fit the processor's cache, with a column each. A layer's rows
 are its units, then a 1 that carries the next layer's bias, then zeros up to a multiple of `TILE`.
 """
 
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import njit
 from numpy import float32, uint32
 
-TILE, BLOCK = 8, 128
-INDEX = cgutils.intp_t
+TILE, BLOCK, LANES = 4, 128, 16
 ACTIVATIONS = ("relu", "tanh", "selu")
 RELU, TANH, SELU = range(3)
 ZERO, ONE, TWO = float32(0), float32(1), float32(2)
 SELU_SCALE, SELU_FLOOR = float32(1.0507009873554805), float32(1.7580993408473766)
 
 
-@intrinsic
-def _product(_: Any, left: Any, right: Any, out: Any, inner: Any, columns: Any) -> Any:
-    """`out[:len(left), :columns] = left[:, :inner] @ right[:inner, :columns]`, for whole tiles.
+@njit
+def _product(weights: np.ndarray, source: np.ndarray, out: np.ndarray) -> None:
+    """`out = weights @ source`, with as much of `weights` as the two others have rows for.
 
-    A tile's sums stay in the vector registers, which numba's own loops do not manage.
+    Four rows by four are done together, so that each value read is used four times.
     """
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        arrays = [
-            (kind, context.make_array(kind)(context, builder, value))
-            for kind, value in zip(signature.args[:3], values, strict=False)
-        ]
-
-        def place(which: int, row: Any, column: Any) -> Any:
-            return cgutils.get_item_pointer(context, builder, *arrays[which], [row, column])
-
-        height, (inner, columns) = builder.extract_value(arrays[0][1].shape, 0), values[3:]
-        even = builder.and_(columns, INDEX(-2 * TILE))
-        _tiles(builder, place, height, inner, INDEX(0), even, shape=(TILE // 2, 2 * TILE))
-        _tiles(builder, place, height, inner, even, columns, shape=(TILE, TILE))
-
-    return types.void(left, right, out, types.intp, types.intp), generate
+    for i in range(0, len(out), TILE):
+        for row in range(i, i + TILE):
+            for at in range(BLOCK):
+                out[row, at] = ZERO
+        for k in range(0, len(source), TILE):
+            a, b = _four(weights[i], k), _four(weights[i + 1], k)
+            c, d = _four(weights[i + 2], k), _four(weights[i + 3], k)
+            for at in range(BLOCK):
+                values = source[k, at], source[k + 1, at], source[k + 2, at], source[k + 3, at]
+                out[i, at] += _dot(a, values)
+                out[i + 1, at] += _dot(b, values)
+                out[i + 2, at] += _dot(c, values)
+                out[i + 3, at] += _dot(d, values)
 
 
-def _tiles(
-    builder: Any, place: Any, height: Any, inner: Any, start: Any, stop: Any, shape: tuple[int, int]
-) -> None:
-    """Write the loops for the product's columns from `start` to `stop`, in tiles of this shape."""
-    down, across = shape
-    vector = ir.VectorType(ir.FloatType(), across)
-    zero, first = vector(None), ir.VectorType(ir.IntType(32), across)(None)
-    sums = [cgutils.alloca_once(builder, vector) for _ in range(down)]
-    with (
-        cgutils.for_range_slice(builder, start, stop, INDEX(across)) as (column, _),
-        cgutils.for_range_slice(builder, INDEX(0), height, INDEX(down)) as (top, _),
-    ):
-        rows = [builder.add(top, INDEX(offset)) for offset in range(down)]
-        for total in sums:
-            builder.store(zero, total)
-        with cgutils.for_range(builder, inner) as loop:
-            pointer = builder.bitcast(place(1, loop.index, column), vector.as_pointer())
-            right = builder.load(pointer, align=4)
-            for row, total in zip(rows, sums, strict=True):
-                value = builder.load(place(0, row, loop.index))
-                left = builder.insert_element(zero, value, INDEX(0))
-                term = builder.fmul(builder.shuffle_vector(left, zero, first), right)
-                builder.store(builder.fadd(builder.load(total), term), total)
-        for row, total in zip(rows, sums, strict=True):
-            pointer = builder.bitcast(place(2, row, column), vector.as_pointer())
-            builder.store(builder.load(total), pointer, align=4)
+@njit
+def _four(values: np.ndarray, at: int) -> tuple:
+    return values[at], values[at + 1], values[at + 2], values[at + 3]
+
+
+@njit
+def _dot(one: tuple, other: tuple) -> float32:
+    return (one[0] * other[0] + one[1] * other[1]) + (one[2] * other[2] + one[3] * other[3])
+
+
+@njit
+def _add_products(delta: np.ndarray, source: np.ndarray, sums: np.ndarray) -> None:
+    """Add `delta @ source.T` to `sums`.
+
+    Each sum is kept in `LANES` parts, which vectorises in the same order on any processor.
+    """
+    for i in range(len(delta)):
+        for k in range(len(source)):
+            for lane in range(sums.shape[2]):
+                total = sums[i, k, lane]
+                for part in range(BLOCK // LANES):
+                    total += delta[i, part * LANES + lane] * source[k, part * LANES + lane]
+                sums[i, k, lane] = total
 
 
 @njit(error_model="numpy")
-def _expm1(z: float32) -> float32:
+def _expm1(z: Any) -> Any:
     """For z up to 0: Padé's approximant at z / 16, and then the doubling formula four times."""
     t = (z if z > float32(-20) else float32(-20)) * float32(1 / 16)
     m = t / (ONE - t * float32(1 / 2) + t * t * float32(1 / 12))
@@ -133,25 +123,24 @@ def forward(
     hidden: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """Fill in `scores` (blocks, BLOCK) and `hidden` (blocks, depth, BLOCK, columns).
+    """Fill in `scores` (blocks, BLOCK) and `hidden` (blocks, depth, rows, BLOCK).
 
-    `inputs` has shape (blocks, BLOCK, columns), `weights` (depth + 1, from, to), and `keys`
+    `inputs` has shape (blocks, rows, BLOCK), `weights` (depth + 1, to, from), and `keys`
     (blocks, depth). If `hidden` has room for one block only, that is used again and again.
     """
-    _, depth, _, columns = hidden.shape
-    output = np.empty((BLOCK, TILE), float32)
+    depth, output = hidden.shape[1], np.empty((TILE, BLOCK), float32)
     for block in range(len(inputs)):
-        source, inner = inputs[block], inputs.shape[2]
+        source = inputs[block]
         for layer in range(depth):
             units = hidden[block % len(hidden), layer]
-            _product(source, weights[layer], units, inner, columns)
-            _activate(units.ravel(), activation, dropped, keys[block, layer])
-            for row in range(BLOCK):
-                units[row, width] = ONE
-            source, inner = units, width + 1
-        _product(source, weights[depth], output, inner, TILE)
-        for row in range(BLOCK):
-            scores[block, row] = output[row, 0]
+            _product(weights[layer], source, units)
+            _activate(units[:width].ravel(), activation, dropped, keys[block, layer])
+            for at in range(BLOCK):
+                units[width, at] = ONE
+            source = units
+        _product(weights[depth], source, output)
+        for at in range(BLOCK):
+            scores[block, at] = output[0, at]
 
 
 @njit(cache=True)
@@ -162,24 +151,19 @@ def backward(
     activation: int,
     hidden: np.ndarray,
     by_score: np.ndarray,
-    gradient: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
-    """Add the gradient by the weights to `gradient`, given that by the scores of `forward`."""
-    _, depth, _, columns = hidden.shape
-    delta, earlier = np.empty((BLOCK, columns), float32), np.empty((BLOCK, columns), float32)
-    part = np.empty((gradient.shape[1], columns), float32)
+    """Add the gradient by the weights to `sums`, given that by the scores of `forward`."""
+    _, depth, rows, _ = hidden.shape
+    output, deltas = np.zeros((TILE, BLOCK), float32), np.empty((2, rows, BLOCK), float32)
     for block in range(len(inputs)):
-        for row in range(BLOCK):
-            for column in range(TILE):
-                delta[row, column] = by_score[block, row]
-        inner, reach = 1, TILE
-        for layer in range(depth, -1, -1):
-            source = hidden[block, layer - 1] if layer else inputs[block]
-            _product(source.T, delta, part, BLOCK, reach)
-            for row in range(source.shape[1]):
-                for column in range(reach):
-                    gradient[layer, row, column] += part[row, column]
-            if layer:
-                _product(delta, transposed[layer], earlier, inner, columns)
-                _through(earlier.ravel(), source.ravel(), activation)
-                delta, earlier, inner, reach = earlier, delta, width, columns
+        for at in range(BLOCK):
+            output[0, at] = by_score[block, at]
+        delta, units = output, 1
+        for layer in range(depth, 0, -1):
+            source, earlier = hidden[block, layer - 1], deltas[layer % 2]
+            _add_products(delta[:units], source[: width + 1], sums[layer])
+            _product(transposed[layer], delta, earlier)
+            _through(earlier.ravel(), source.ravel(), activation)
+            delta, units = earlier, width
+        _add_products(delta[:units], inputs[block], sums[0])

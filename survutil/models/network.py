@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from itertools import pairwise
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from survutil.models import layers
-from survutil.models.layers import ACTIVATIONS, BLOCK, TILE
+from survutil.models.layers import ACTIVATIONS, BLOCK, LANES, TILE
 
 Elementwise = Callable[[np.ndarray], np.ndarray]
 
@@ -23,7 +24,9 @@ def as_inputs(Z: np.ndarray) -> Inputs:
     n, terms = Z.shape
     padded = np.zeros((_round_up(n, BLOCK), _round_up(terms + 1, TILE)), np.float32)
     padded[:n, :terms], padded[:, terms] = Z, 1
-    return Inputs(padded.reshape(-1, BLOCK, padded.shape[1]), n)
+    blocks = _zeros(len(padded) // BLOCK, padded.shape[1], BLOCK)
+    blocks.mT[:] = padded.reshape(blocks.mT.shape)
+    return Inputs(blocks, n)
 
 
 class Network:
@@ -36,13 +39,13 @@ class Network:
         self, terms: int, depth: int, width: int, activation: str, rng: np.random.Generator
     ) -> None:
         self.depth, self.width, self.activation = depth, width, ACTIVATIONS.index(activation)
-        self._columns = _round_up(width + 1, TILE)
-        self._shape = depth + 1, _round_up(max(terms, width) + 1, TILE), self._columns
-        grid = np.arange(np.prod(self._shape)).reshape(self._shape)
+        self._rows = _round_up(width + 1, TILE)
+        self._shape = depth + 1, self._rows, _round_up(max(terms, width) + 1, TILE)
+        grid = np.arange(prod(self._shape)).reshape(self._shape)
         sizes = pairwise([terms, *[width] * depth, 1])
-        places = [grid[at, : before + 1, :after].T for at, (before, after) in enumerate(sizes)]
+        places = [grid[at, :after, : before + 1] for at, (before, after) in enumerate(sizes)]
         self._places = np.concatenate(places, axis=None)
-        self._from_hidden = np.isin(self._places, grid[1:, :width])
+        self._from_hidden = np.isin(self._places, grid[1:, :, :width])
         draws = [rng.uniform(-1, 1, each.size) / np.sqrt(each.shape[1]) for each in places]
         self.parameters: np.ndarray = np.concatenate(draws)
 
@@ -60,20 +63,18 @@ class Network:
         """A function that drops units at random, and gives the loss and its gradient by the
         `parameters` of the moment. `loss` takes the outputs, and gives its gradient by them."""
         blocks = inputs.blocks
-        hidden, by_score = self._room(len(blocks)), np.zeros(blocks.shape[:2], np.float32)
+        hidden, by_score = self._room(len(blocks)), np.zeros((len(blocks), BLOCK), np.float32)
         # Surviving units are scaled up through the next layer's weights, which is cheaper.
         gains = np.where(self._from_hidden, 1 / (1 - dropout), 1.0)
 
         def evaluate(rng: np.random.Generator) -> tuple[float, np.ndarray]:
             keys = rng.integers(2**32, size=hidden.shape[:2], dtype=np.uint32)
-            weights, gradient = self._weights(gains), np.zeros(self._shape)
+            weights, sums = self._weights(gains), _zeros(*self._shape, LANES)
             scores = self._forward(inputs, weights, dropout, keys, hidden)
             value, by_score.ravel()[: inputs.n] = loss(scores)
             transposed = weights.mT.copy()
-            layers.backward(
-                blocks, transposed, self.width, self.activation, hidden, by_score, gradient
-            )
-            return value, gradient.take(self._places) * gains
+            layers.backward(blocks, transposed, self.width, self.activation, hidden, by_score, sums)
+            return value, sums.reshape(-1, LANES)[self._places].sum(axis=1, dtype=float) * gains
 
         return evaluate
 
@@ -83,7 +84,7 @@ class Network:
         return weights
 
     def _room(self, blocks: int) -> np.ndarray:
-        return np.empty((blocks, self.depth, BLOCK, self._columns), np.float32)
+        return _zeros(blocks, self.depth, self._rows, BLOCK)
 
     def _forward(
         self,
@@ -93,11 +94,17 @@ class Network:
         keys: np.ndarray,
         hidden: np.ndarray,
     ) -> np.ndarray:
-        scores, dropped = np.empty(inputs.blocks.shape[:2]), np.uint32(dropout * 2**32)
+        scores, dropped = np.empty((len(inputs.blocks), BLOCK)), np.uint32(dropout * 2**32)
         layers.forward(
             inputs.blocks, weights, self.width, self.activation, dropped, keys, hidden, scores
         )
         return scores.ravel()[: inputs.n]
+
+
+def _zeros(*shape: int) -> np.ndarray:
+    """Starting on a line of the cache, so that no vector of them straddles two."""
+    spare = np.zeros(prod(shape) + 16, np.float32)
+    return spare[-spare.ctypes.data % 64 // 4 :][: prod(shape)].reshape(shape)
 
 
 def _round_up(size: int, multiple: int) -> int:
