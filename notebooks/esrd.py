@@ -66,7 +66,6 @@ from survutil.datasets import analytes, clinic, esrd
 from survutil.evaluation.comparison import NULL, Evaluation, Prediction
 from survutil.evaluation.intervals import over_folds
 from survutil.evaluation.resampling import evaluate_splits, repeated_folds
-from survutil.models.classifiers import compiled
 from survutil.models.ensemble import Ensemble, vote_weights
 from survutil.models.selection import las_vegas, loading_weights
 from survutil.models.splits import Split, at_most, groups_of, random_split
@@ -214,36 +213,13 @@ members = {
 
 # %% [markdown]
 # The classifiers are fitted once, to three quarters of the training rows, and the weights come from the last quarter.
-# This chapter does that many times, so for the five slow ones it uses compiled twins, with the same methods and settings.
-# Here are both kinds on one split. The forests draw other random numbers, and boosting may break a tie another way.
-
-# %%
-twins = compiled(members)
-fitting, checking = su.split(cohort, train_fraction, seed)
-by_library, by_twins = (
-    Ensemble(each, selected, random_state=seed)
-    .fit(fitting.X, fitting.y, fitting.groups)
-    .predict_all(checking.X)
-    for each in (members, twins)
-)
-
-# %%
-swapped = [*(name for name in members if twins[name] is not members[name]), "ensemble"]
-results["twins"] = apart = (by_twins - by_library)[swapped].abs().mean()
-table = {"Mean difference": apart, "Correlation": by_twins.corrwith(by_library)[swapped]}
-su.show(
-    pd.DataFrame(table).rename(su.model_name).rename_axis("Learner"),
-    caption="The twins' probabilities against scikit-learn's, on one split's test rows. Differences are absolute.",
-)
-
-# %% [markdown]
-# We repeat the fit on random splits, and on the folds of a {term}`cross-validation`.
+# We repeat that on random splits, and on the folds of a {term}`cross-validation`.
 
 
 # %%
 def fit_published(task: tuple[Split, int]) -> tuple[pd.DataFrame, pd.Series]:
     (train, test), draw = task
-    vote = Ensemble(twins, selected, random_state=draw).fit(
+    vote = Ensemble(members, selected, random_state=draw).fit(
         X.iloc[train], cohort.y[train], groups_of(cohort.groups, train)
     )
     chances = vote.predict_all(X.iloc[test])
@@ -427,7 +403,7 @@ def logistic_chances(features: list[str], rows: Split, labels: np.ndarray) -> np
 def fit_nested(task: tuple[Split, int]) -> tuple[pd.DataFrame, list[str]]:
     rows, draw = task
     training = cohort.take(rows.train)
-    vote = Ensemble(twins, keep=keep, patience=patience, random_state=draw)
+    vote = Ensemble(members, keep=keep, patience=patience, random_state=draw)
     chances = vote.fit(training.X, training.y, training.groups).predict_all(X.iloc[rows.test])
     alone = markers or las_vegas(training.X, case[rows.train], 1, 5 * X.shape[1], draw).selected
     return chances.assign(marker=logistic_chances(alone, rows, case)), vote.features_
@@ -711,7 +687,7 @@ su.say(
 # A {term}`Shapley value` is one feature's share in one prediction. We work them out for the vote on the selected features, fitted to all rows.
 
 # %%
-final = Ensemble(twins, selected, random_state=seed).fit(X, cohort.y, cohort.groups)
+final = Ensemble(members, selected, random_state=seed).fit(X, cohort.y, cohort.groups)
 results["shap"] = attribution = su.shapley(
     final.predict, cohort.select(selected), rows=30 if quick else 150, background=40, seed=seed
 )
@@ -726,7 +702,7 @@ su.say(su.in_words(attribution))
 #
 # - **PCA weights.** The formula above, on unscaled features in the units that they were recorded in.
 # - **The wrapper.** It draws sets of one fixed size, and scores each by the three-fold log loss of a logistic regression, on at most 5,000 rows.
-# - **The classifiers.** scikit-learn's defaults, in the library or its twins, on standardised features, with gaps at the training median or commonest level. The SVM's probabilities come from Platt scaling.
+# - **The classifiers.** scikit-learn's defaults on standardised features, with gaps at the training median or commonest level. The SVM's probabilities come from Platt scaling.
 # - **The vote.** Weights from the AUC on a quarter of the training rows, and "yes" above one half.
 # - **The splits.** Random and unstratified.
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.special import logit
+from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 
@@ -55,10 +56,11 @@ class Ensemble(BaseEstimator):
         train, held = event_split(case, 0.75, seed, groups)
         self.encoder_ = Encoder(standardise=True, columns=self.features_, predict_gaps=False)
         Z = self.encoder_.fit_transform(X.iloc[train])
-        self.members_ = {
-            name: reseeded(member, seed).fit(Z, case[train])
-            for name, member in self.members.items()
-        }
+        with config_context(assume_finite=True):  # Otherwise each tree checks the terms again.
+            self.members_ = {
+                name: reseeded(member, seed).fit(Z, case[train])
+                for name, member in self.members.items()
+            }
         votes = self.votes(X.iloc[held])
         self.weights_ = vote_weights(votes, case[held])
         self.stack_ = LogisticRegression(C=0.1, max_iter=1000).fit(_log_odds(votes), case[held])
