@@ -101,7 +101,8 @@ class Category:
         return self._terms_by_level().take(self._positions(column), axis=0)
 
     def terms_of_fill(self) -> np.ndarray:
-        return self._terms_by_level()[self.levels.index(self.fill)]
+        """NaN for a typed model, which has no `fill`."""
+        return self._terms_by_level()[-1 if self.fill is None else self.levels.index(self.fill)]
 
     def _terms_by_level(self) -> np.ndarray:
         """A row for each level, and a last one of NaN for a gap."""

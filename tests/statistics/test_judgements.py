@@ -18,6 +18,7 @@ from survutil.evaluation.error_rates import Finding, Trial, error_rates, run_tri
 from survutil.evaluation.horizons import reaches
 from survutil.evaluation.incidence import Censoring, cumulative_incidence, risk_influence
 from survutil.evaluation.intervals import Z95, over_folds
+from survutil.evaluation.short_follow_up import short_follow_up
 from survutil.report.entries import entries
 
 
@@ -149,6 +150,16 @@ def test_a_stratum_with_short_follow_up_is_not_judged_in_a_cohort_that_has_more(
     assert watched == (development.X["late"] == "0").sum()
     with pytest.raises(su.InputError, match="too few followed to 5 years"):
         su.validate(fitted, development, test.take(test.X["late"] == "1"), [2.0, 5.0])
+
+
+@pytest.mark.parametrize(("low", "high", "limited"), [(0.8, 1, True), (0.4, 0.6, False)])
+def test_only_the_end_of_a_measurement_loses_its_risk_for_short_follow_up(low, high, limited):
+    rng = np.random.default_rng(0)
+    x, happens = rng.random(1000), rng.exponential(10, 1000)
+    leaves = np.where((low < x) & (x < high), rng.uniform(1, 2, 1000), 8)
+    y = su.outcome(np.minimum(happens, leaves), happens < leaves)
+    cohort = su.Cohort(pd.DataFrame({"x": x}), y, Source("Simulated", "simulated", "", 1000))
+    assert bool(list(short_follow_up(cohort, [5.0], np.zeros((1000, 1), bool)))) == limited
 
 
 @pytest.mark.parametrize("beyond", [0, 2])
