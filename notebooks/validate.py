@@ -180,7 +180,6 @@ tested = checks.judge_fixed(prediction, cohort, times, seed)
 results["validation"] = ranking = su.discrimination(tested)
 results["published"] = ranking.loc["published"].filter(regex="^(harrell_c|uno_c|auc)")
 su.show(ranking)
-su.say(su.in_words(ranking))
 
 # %% tags=["main-figure"]
 thirds = su.cut_scores(prediction.risk, np.quantile(prediction.risk, [1 / 3, 2 / 3]), THIRDS)
@@ -189,6 +188,7 @@ su.show(
     caption="The outcome in each third of the model's ranking, with 95% bands.",
     alt="Curves for the patients whom the model ranks low, middle and high.",
 )
+su.say(su.in_words(ranking))
 
 # %% [markdown] journal_title=""
 # ### Are its effects the right size?

@@ -26,7 +26,7 @@ def add_appendices(document: Any, page: Page, outline: Outline, references: Refe
     word.add_paragraph(document, "Record of the run", "Heading 2")
     changed = [[each["name"], each["typed"]] for each in page.context.declared if each["changed"]]
     hashes = [
-        [f"SHA-256 of {each['name']}", f"{each['sha256'][:16]}…"] for each in page.context.data
+        [f"SHA-256 of {each['name']}", f"{each['sha256'][:12]}…"] for each in page.context.data
     ]
     lead = word.add_paragraph(document, "Parameters that are not listed had their defaults.")
     lead.paragraph_format.keep_with_next = True

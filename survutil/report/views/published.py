@@ -54,7 +54,8 @@ def _case_mix_sentences(table: CaseMix) -> Iterator[str]:
         yield f"The model's centre lay outside the usual values here for {names}."
         yield Advice("Check the unit and the coding first: if either is wrong, so is every risk.")
     elif table.empty or table.loc[table["value.low"].notna(), "centre"].isna().all():
-        yield Advice("The model gives no centre for any number, so only you can check the units.")
+        yield "The model gave no centre for any number, to set beside the values here."
+        yield Advice("So only you can check the units.")
     else:
         yield "Each centre that the model gives for a number lay among the usual values here."
 
