@@ -78,5 +78,6 @@ def _words(described: Mapping[str, Any], condition: Limit) -> str:
     elif "choices" in described:
         values = described["choices"]["above" in condition][0]
     else:
-        values = listed(f"{key.replace('_', ' ')} {exact(each)}" for key, each in condition.items())
+        bounds = sorted(condition.items())
+        values = listed(f"{key.replace('_', ' ')} {exact(each)}" for key, each in bounds)
     return f"{described['label']} is {values}"

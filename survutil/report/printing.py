@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.artist import Artist, getp
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
@@ -98,18 +99,15 @@ def _set(artist: Artist, name: str, value: Any) -> Iterator[None]:
         artist.set(**{name: before})
 
 
-def _saved(panel: Figure, kind: str) -> io.BytesIO:
-    file = io.BytesIO()
-    panel.savefig(file, format=kind, dpi=DPI)
-    return file
-
-
 def _pdf(panels: Sequence[Figure], places: Sequence[Place], size: tuple[float, float]) -> bytes:
-    writer, file = PdfWriter(), io.BytesIO()
+    writer, pages, file = PdfWriter(), io.BytesIO(), io.BytesIO()
+    # As pages of one file the panels share their fonts, which are slow to embed.
+    with PdfPages(pages) as book:
+        for panel in panels:
+            book.savefig(panel, dpi=DPI)
     page = writer.add_blank_page(size[0] * POINTS, size[1] * POINTS)
-    for panel, place in zip(panels, places, strict=True):
+    for drawn, place in zip(PdfReader(pages).pages, places, strict=True):
         bottom = size[1] - place.top - place.height
-        drawn = PdfReader(_saved(panel, "pdf")).pages[0]
         page.merge_translated_page(drawn, place.left * POINTS, bottom * POINTS)
     page.compress_content_streams()
     writer.write(file)
@@ -120,7 +118,8 @@ def _png(panels: Sequence[Figure], places: Sequence[Place], size: tuple[float, f
     sheet = Image.new("RGB", (round(size[0] * DPI), round(size[1] * DPI)), "white")
     for panel, place in zip(panels, places, strict=True):
         corner = round(place.left * DPI), round(place.top * DPI)
-        sheet.paste(Image.open(_saved(panel, "png")), corner)
+        panel.savefig(drawn := io.BytesIO(), format="tiff", dpi=DPI)
+        sheet.paste(Image.open(drawn), corner)
     file = io.BytesIO()
     sheet.save(file, "png", dpi=(DPI, DPI))
     return file.getvalue()
