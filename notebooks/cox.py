@@ -533,10 +533,10 @@ su.say(
 # %% tags=["summary"]
 su.say(
     su.in_words(ratios),
-    f"The model puts {percent(fit.concordance)} of comparable pairs of people in the right order, on the rows it was fitted to.",
-    f"Its central assumption is in doubt for {drifting}."
+    f"The model put {percent(fit.concordance)} of comparable pairs of people in the right order, on the rows it was fitted to.",
+    f"Its central assumption was in doubt for {drifting}."
     if drift.drifting
-    else "No single predictor clearly breaks its central assumption.",
+    else "No single predictor clearly broke its central assumption.",
 )
 
 # %%

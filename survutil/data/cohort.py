@@ -53,7 +53,7 @@ class Cohort:
         source: the table's name, kind, fingerprint and number of rows.
         exclusions: the steps that led from `source.rows` to `n`, in order.
         labels: words to show for a column. A column with none is shown as written.
-        event_name: the event as a noun, for sentences ("death").
+        event_name, competing_name: each event as a noun, for sentences ("death").
         time_unit: a plural noun ("days").
         groups: an integer per row, equal for rows of one patient; None if every row is its own.
         extra: columns that were asked for but are not predictors, row for row with `X`.
@@ -91,6 +91,7 @@ class Cohort:
     entry: np.ndarray | None = None
     with_gaps: "Cohort | None" = None
     landmark: float | None = None
+    competing_name: str = "the competing event"
 
     @property
     def n(self) -> int:

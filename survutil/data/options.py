@@ -103,6 +103,7 @@ class Reading(BaseModel):
         {}, description="Names for the codes of a category: `{trt: {1: Drug, 2: Placebo}}`."
     )
     event_name: str | None = Field(None, description="The event as a noun, such as `death`.")
+    competing_name: str | None = Field(None, description="The competing event as a noun.")
     min_cell: int = Field(5, ge=1, description="Smaller counts in your data are hidden.")
 
     @property

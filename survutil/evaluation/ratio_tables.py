@@ -51,7 +51,7 @@ def ratio_table(
     """
     fit, kind = model.learner_, "competing" if competing else "hazard"
     if competing:
-        cohort = replace(cohort, y=other_cause(cohort.y), event_name="the competing event")
+        cohort = replace(cohort, y=other_cause(cohort.y), event_name=cohort.competing_name)
         fit = model.causes_[-1].learner
         if len(model.causes_) < 2 or isinstance(fit, NoEffects):
             return RatioTable.of({}, "term", kind=kind, tests={}, terms={}, cohort=cohort)

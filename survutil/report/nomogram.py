@@ -80,7 +80,7 @@ class _Effect:
 
     def round_values(self, count: int) -> list[float]:
         low, high = _range(self.described)
-        found = np.asarray(MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(low, high))
+        found = self._ticks(count, low, high)
         if (shift := self.described["log_shift"]) is not None and high > 20 * (low + shift):
             found = np.asarray(
                 LogLocator(subs=(1, 2, 5) if count > 6 else (1, 3)).tick_values(low + shift, high)
@@ -109,10 +109,15 @@ class _Effect:
             yield Ruler(self.rule.name, self.label + part, marks)
 
     def _between(self, low: float, high: float) -> list[float]:
-        """Round values for a steep stretch; whole ones, if the predictor's seem to be."""
-        whole = all(float(each).is_integer() for each in (*_range(self.described), self.rule.fill))
-        found = MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
+        """Round values for a steep stretch."""
+        found = self._ticks(5, low, high)
         return [value for each in found if low < (value := float(f"{each:.6g}")) < high]
+
+    def _ticks(self, count: int, low: float, high: float) -> np.ndarray:
+        """Whole numbers, if the predictor's values seem to be."""
+        whole = all(float(each).is_integer() for each in (*_range(self.described), self.rule.fill))
+        locator = MaxNLocator(count, steps=[1, 2, 5, 10], integer=whole)
+        return np.asarray(locator.tick_values(low, high))
 
     def _turns(self) -> list[float]:
         """The ends of the range, and between them each value at which the effect turns back."""

@@ -23,10 +23,12 @@ def genes(count):
 def test_codes_columns_and_the_event_take_the_users_words(tmp_path):
     path = save(tmp_path, FRAME)
     words = {"levels": LEVELS, "labels": {"Trt": "Treatment"}, "event_name": "death"}
+    words["competing_name"] = "transplant"
     cohort = read(path, predictors="trt,age", **words)
     assert list(cohort.X["trt"].cat.categories) == ["Placebo", "Drug", "3"]
     assert set(FRAME["trt"][cohort.X.index[cohort.X["trt"] == "Drug"]]) == {1}
     assert (cohort.label("trt=Drug"), cohort.event_name) == ("Treatment: Drug", "death")
+    assert cohort.competing_name == "transplant"
     assert read(path, predictors="age", **words, where={"trt": ["Drug"]}).n == 20
     external = load_validation(path, [], cohort, time="time", event="event", reading=words)
     assert external.X.equals(cohort.X)

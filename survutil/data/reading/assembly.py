@@ -68,6 +68,7 @@ def assemble(
         exclusions=rows.exclusions,
         labels=_labels(table, [*X, *extra], reading),
         event_name=reading.event_name or "the event",
+        competing_name=reading.competing_name or Cohort.competing_name,
         time_unit=unit,
         groups=groups,
         extra=extra if request.extra else None,

@@ -60,8 +60,11 @@ def _outcome(cohort: Cohort) -> Iterator[Method]:
     yield gap("outcome", "Define the event, say how it was ascertained, and when time starts.")
     censored = "Patients without it"
     if cohort.y["competing"].any():
-        yield method("outcome", "An event that ruled it out was treated as a competing event.")
-        yield gap("outcome", "Name the competing event.")
+        if cohort.competing_name == Cohort.competing_name:
+            yield method("outcome", "An event that ruled it out was treated as a competing event.")
+            yield gap("outcome", "Name the competing event, or set competing_name and run again.")
+        else:
+            yield method("outcome", f"The competing event was {cohort.competing_name}.")
         censored = "Patients with neither"
     yield method("outcome", f"{censored} were censored at the end of their follow-up.")
     if cohort.entry is not None:

@@ -83,7 +83,7 @@ def _ratio_table(table: RatioTable) -> Iterator[Method]:
         text = "Subdistribution hazard ratios were estimated by Fine and Gray's model."
         yield in_abstract(method("regression", text, "fine1999"))
     elif table.kind == "competing":
-        yield method("regression", "The same Cox model was fitted for the competing event.")
+        yield method("regression", f"The same Cox model was fitted for {table.cohort.event_name}.")
     else:
         if len(table.tests["adjusted"]) > 1:
             yield method(
