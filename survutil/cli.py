@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from survutil.errors import BuildError, InputError
+from survutil.startup import hurry
 
 if TYPE_CHECKING:
     from survutil.pipeline.sources import Book
@@ -26,7 +27,10 @@ _OUTCOME_NAMES = ("time", "event", "event_value", "predictors")
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """0: done. 1: a chapter failed, or a comparison found a difference. 2: bad input."""
-    options = _parser().parse_args(_shield_values(sys.argv[1:] if arguments is None else arguments))
+    if arguments is None:
+        hurry()
+        arguments = sys.argv[1:]
+    options = _parser().parse_args(_shield_values(arguments))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # What `check` prints is a parameter file.
     # A kill or a closed terminal tidies up as Ctrl-C does, unless nohup has the signal ignored.

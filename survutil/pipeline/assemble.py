@@ -1,5 +1,6 @@
 """`build` and `run`: execute, make the pages, render, and put the output folder in place."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,18 +29,19 @@ def build_book(book: Book, out: Path, *, quick: bool) -> None:
 def run_chapter(book: Book, settings: Settings, out: Path, *, html: bool, manuscript: bool) -> None:
     check_replaceable(out)
     job = replace(make_job(book, settings), manuscript=manuscript)
-    # Printed figures depend on the installed fonts, of which the cache knows nothing.
-    outcome = run_chapters([job], cached=not manuscript)[job.chapter]
-    page = make_page(job, outcome)
-    with replacing(out) as folder:
-        if manuscript:
-            from survutil.pipeline.manuscript.draft import write_manuscript
+    with render.builder() if html else nullcontext() as build:
+        # Printed figures depend on the installed fonts, of which the cache knows nothing.
+        outcome = run_chapters([job], cached=not manuscript)[job.chapter]
+        page = make_page(job, outcome)
+        with replacing(out) as folder:
+            if manuscript:
+                from survutil.pipeline.manuscript.draft import write_manuscript
 
-            write_manuscript(folder / "manuscript", job, outcome, page)
-        if html:
-            tell("Rendering the page")
-            render.render_once(staging.chapter_sources(book, page), folder / "html")
-        _write_pages([page], folder, html=html)
+                write_manuscript(folder / "manuscript", job, outcome, page)
+            if build:
+                tell("Rendering the page")
+                render.render_once(staging.chapter_sources(book, page), folder / "html", build)
+            _write_pages([page], folder, html=html)
     tell(f"Wrote {out / ('html/index.html' if html else f'results/{page.chapter}.json')}")
     if manuscript:
         tell(f"Wrote {out / 'manuscript' / 'report.docx'}")

@@ -67,8 +67,15 @@ def numba_folder(scratch: Path) -> Iterator[str]:
         path.relative_to(folder).as_posix(): b64encode(path.read_bytes()).decode()
         for path in files_under(folder)
     }
-    if after != before:
-        store("numba", key, after)
+    # Another chapter may have stored its own since. A function's index and code stay together.
+    if compiled := {_function(file) for file in after if after[file] != before.get(file)}:
+        ours = {file: after[file] for file in after if _function(file) in compiled}
+        store("numba", key, (load("numba", key) or {}) | ours)
+
+
+def _function(file: str) -> str:
+    """numba's files are named for a module and function, a hyphen, and then other things."""
+    return file.rpartition("-")[0]
 
 
 def prune(folder: Path) -> None:

@@ -19,6 +19,7 @@ from survutil.report.cells import tags
 from survutil.report.channel import FORMAT, MANUSCRIPT_VARIABLE, MEDIA_TYPE, PIECE_TYPE
 
 Outputs = list[dict[str, Any]]
+_START_WORKERS = "from survutil.parallel import start_workers; start_workers()"
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -54,7 +55,8 @@ def execute(
         "LOKY_MAX_CPU_COUNT": str(workers),
         MANUSCRIPT_VARIABLE: "1" if job.manuscript else "",
     }
-    cells = _executed_cells(job, variables, on_cell, stop)
+    first = _START_WORKERS if workers > 1 and job.spreads_work else ""
+    cells = _executed_cells(job, variables, first, on_cell, stop)
     outputs = _without_paths([cell.outputs for cell in cells], job, downloads)
     recorded = _recorded(job, outputs)
     results = {
@@ -80,7 +82,7 @@ def execute(
 
 
 def _executed_cells(
-    job: Job, variables: dict[str, str], on_cell: Callable[[], object], stop: Event
+    job: Job, variables: dict[str, str], first: str, on_cell: Callable[[], object], stop: Event
 ) -> list[NotebookNode]:
     # A build that is served from the cache need not wait for these imports.
     from papermill import PapermillExecutionError
@@ -96,6 +98,7 @@ def _executed_cells(
             job.settings.for_notebook(paths=True),
             folder=job.book.root,
             variables=variables,
+            first=first,
             on_cell=on_cell,
             stop=stop,
         )

@@ -24,6 +24,7 @@ _TEMPLATE = re.compile(
         ).*""",
     re.X,
 )
+_SPREADS = re.compile(r"\b(?:parallel_map|cross_validate)\(")
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,11 @@ class Job:
     @property
     def fetched(self) -> list[Path]:
         return files_read_by("\n".join(cell.source for cell in self.code_cells))
+
+    @property
+    def spreads_work(self) -> bool:
+        """A guess, which decides only whether workers start before they are needed."""
+        return any(_SPREADS.search(cell.source) for cell in self.code_cells)
 
     def fingerprints(self) -> dict[str, Any]:
         """Hashes of the code, and of the user's files by parameter."""

@@ -22,7 +22,11 @@ _THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA")
 _ONE_THREAD = {f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS} | {
     "VECLIB_MAXIMUM_THREADS": "1"
 }
-_LAUNCH = [sys.executable, "-P", "-m", "ipykernel", "-f", "{connection_file}"]
+_MAIN = """from survutil.startup import hurry
+hurry()
+from ipykernel.kernelapp import launch_new_instance
+launch_new_instance()"""
+_LAUNCH = [sys.executable, "-P", "-c", _MAIN, "-f", "{connection_file}"]
 _LONGEST_SOCKET_FOLDER = 85
 
 # Its warnings are about annotations that it cannot parse; failures arrive as exceptions.
@@ -35,10 +39,14 @@ def run_notebook(
     *,
     folder: Path,
     variables: dict[str, str],
+    first: str,
     on_cell: Callable[[], object],
     stop: Event,
 ) -> NotebookNode:
-    """The executed notebook. Setting `stop` kills the kernel. Safe to call from several threads."""
+    """The executed notebook. Safe to call from several threads.
+
+    The kernel runs the code in `first` as it starts. Setting `stop` kills it.
+    """
     with scratch_folder() as scratch, cache.numba_folder(scratch) as numba, ExitStack() as running:
         own = dict.fromkeys(["IPYTHONDIR", "JOBLIB_TEMP_FOLDER"], str(scratch))
         own |= {"NUMBA_CACHE_DIR": numba, "PYTHONHASHSEED": "0"}
@@ -53,19 +61,30 @@ def run_notebook(
             progress_bar=False,
             start_timeout=300,
             iopub_timeout=60,
-            kernel_manager_class=_manager(scratch, folder, environment, stop, running),
+            kernel_manager_class=_manager(scratch, folder, environment, first, stop, running),
             on_cell_executed=lambda **_: on_cell(),
         )
 
 
 def _manager(
-    scratch: Path, folder: Path, environment: dict[str, str], stop: Event, running: ExitStack
+    scratch: Path,
+    folder: Path,
+    environment: dict[str, str],
+    first: str,
+    stop: Event,
+    running: ExitStack,
 ) -> type:
     class Manager(AsyncKernelManager):
         @property
         def kernel_spec(self) -> KernelSpec:
             """Never one found on `JUPYTER_PATH`, and with no imports from the working folder."""
-            return KernelSpec(argv=[*_LAUNCH, "--InteractiveShellApp.ignore_cwd=True"])
+            return KernelSpec(
+                argv=[
+                    *_LAUNCH,
+                    "--InteractiveShellApp.ignore_cwd=True",
+                    f"--InteractiveShellApp.code_to_run={first}",
+                ]
+            )
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             self.connection_file = str(scratch / "kernel.json")

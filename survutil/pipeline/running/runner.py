@@ -66,6 +66,8 @@ def _run_side_by_side(jobs: list[Job], cached: bool) -> dict[str, Outcome]:
     at_once = min(cores(), len(jobs))
     # Twice a fair share, so that cores do not idle while another chapter is in a serial step.
     workers = min(cores(), math.ceil(2 * cores() / at_once))
+    if len(jobs) > 2 * cores():
+        workers = 1  # The chapters fill the cores, and each worker would import everything again.
     with kernel_pool(at_once) as (pool, stop):
         futures = {
             job.chapter: pool.submit(_run, job, workers, stop, cached)

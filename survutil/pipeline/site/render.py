@@ -4,7 +4,9 @@ import os
 import shutil
 import subprocess
 import sys
-from importlib import metadata
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module, metadata
 from pathlib import Path
 
 from filelock import FileLock
@@ -13,14 +15,54 @@ from survutil.errors import BuildError
 from survutil.pipeline import cache, fingerprints
 from survutil.pipeline.running.leftovers import ending_group, scratch_folder
 from survutil.pipeline.sources import files_under
+from survutil.startup import hurry
 
+Builder = Callable[[Path], None]
+_SLOW_TO_LOAD = (
+    "jupyter_book.sphinx",
+    "myst_nb.sphinx_ext",
+    "sphinx.builders.html",
+    "sphinx_book_theme",
+    "sphinxcontrib.bibtex",
+)
 _MATHJAX_PARTS = ("tex-chtml.js", "input/tex/extensions", "output/chtml/fonts/woff-v2")
 
 
-def render_once(sources: dict[str, bytes], html: Path) -> None:
+@contextmanager
+def builder() -> Iterator[Builder]:
+    """Jupyter Book, for one use, in a process that starts now and loads while we do other work."""
+
+    def build(folder: Path) -> None:
+        messages = process.communicate(str(folder))[0].replace(f"{folder / 'source'}{os.sep}", "")
+        if process.returncode:
+            problem = "The site did not build; warnings count as errors."
+            raise BuildError(f"{problem}\n{messages.strip()}")
+
+    with (
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="surrogateescape",
+            env={**os.environ, "PYTHONUTF8": "1", "PYTHONHASHSEED": "0"},
+            start_new_session=True,
+        ) as process,
+        ending_group(process.pid),
+    ):
+        yield build
+
+
+def _build(folder: Path) -> None:
+    with builder() as build:
+        build(folder)
+
+
+def render_once(sources: dict[str, bytes], html: Path, build: Builder = _build) -> None:
     """Render in a temporary folder, and keep nothing."""
     with scratch_folder() as folder:
-        _render(sources, folder, html)
+        _render(sources, folder, html, build)
 
 
 def render_again(sources: dict[str, bytes], html: Path, book: Path) -> None:
@@ -33,7 +75,7 @@ def render_again(sources: dict[str, bytes], html: Path, book: Path) -> None:
             if not (stamp.is_file() and stamp.read_bytes() == _state(sources, folder)):
                 shutil.rmtree(folder, ignore_errors=True)
             stamp.unlink(missing_ok=True)
-            _render(sources, folder, html)
+            _render(sources, folder, html, _build)
             stamp.write_bytes(_state(sources, folder))
             os.utime(folder)
         cache.prune(shelf)
@@ -52,10 +94,10 @@ def _state(sources: dict[str, bytes], folder: Path) -> bytes:
     return fingerprints.digest([setup, hashes, fingerprints.installed()]).encode()
 
 
-def _render(sources: dict[str, bytes], folder: Path, html: Path) -> None:
+def _render(sources: dict[str, bytes], folder: Path, html: Path, build: Builder) -> None:
     if _write_changed(sources, folder / "source"):
         shutil.rmtree(folder / "html", ignore_errors=True)
-        _run_jupyter_book(folder)
+        build(folder)
         _add_mathjax(folder / "html" / "_static" / "mathjax")
     _copy(folder / "html", html)
 
@@ -78,23 +120,6 @@ def _write_changed(sources: dict[str, bytes], folder: Path) -> bool:
             path.write_bytes(content)
             changed = True
     return changed
-
-
-def _run_jupyter_book(folder: Path) -> None:
-    with (
-        subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(folder)],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            env={**os.environ, "PYTHONUTF8": "1", "PYTHONHASHSEED": "0"},
-            start_new_session=True,
-        ) as process,
-        ending_group(process.pid),
-    ):
-        messages = process.communicate()[0].replace(f"{folder / 'source'}{os.sep}", "")
-    if process.returncode:
-        raise BuildError(f"The site did not build; warnings count as errors.\n{messages.strip()}")
 
 
 def _add_mathjax(target: Path) -> None:
@@ -126,4 +151,8 @@ def _jupyter_book(folder: Path) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(0 if _jupyter_book(Path(sys.argv[1])) else 1)
+    hurry()
+    for module in _SLOW_TO_LOAD:
+        import_module(module)
+    if named := sys.stdin.read():
+        sys.exit(0 if _jupyter_book(Path(named)) else 1)
