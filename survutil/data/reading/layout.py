@@ -139,8 +139,10 @@ class _Body:
                 self._even_out(line, cells)
         self.tail.extend(rows[-20:])
         self.lines.append(np.array([line for line, _ in rows], dtype=np.int64))
-        kept = [cells[at] for at in self.chosen for _, cells in rows]
-        text = as_text(pa.array(kept, pa.large_string()))
+        # Row by row, as the cells lie in memory; Arrow then turns them into columns.
+        kept = pa.array([cells[at] for _, cells in rows for at in self.chosen], pa.large_string())
+        turned = np.arange(len(kept)).reshape(len(rows), len(self.chosen)).T.ravel()
+        text = as_text(kept.take(turned))
         for at, column in enumerate(self.columns):
             column.append(text.slice(at * len(rows), len(rows)))
 
