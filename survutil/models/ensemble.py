@@ -18,7 +18,8 @@ from survutil.models.splits import event_split
 
 def vote_weights(votes: pd.DataFrame, case: np.ndarray) -> pd.Series:
     """Each member's weight: how far its AUC lies above one half, scaled to sum to 1."""
-    ranks = votes.rank()  # The AUC less one half is the gap between the mean ranks, over n.
+    # The AUC less one half is the gap between the mean ranks, over n.
+    ranks, case = votes.rank(), np.asarray(case, bool)
     skill = ((ranks[case].mean() - ranks[~case].mean()) / len(case)).clip(lower=1e-9)
     return skill / skill.sum()
 

@@ -25,7 +25,7 @@ def patients(n, seed):
 def test_votes_are_weighted_by_the_librarys_auc():
     Z, case = patients(200, 0)
     skill = np.array([max(roc_auc_score(case, vote) - 0.5, 1e-9) for vote in Z.T])
-    assert_allclose(vote_weights(pd.DataFrame(Z), case), skill / skill.sum())
+    assert_allclose(vote_weights(pd.DataFrame(Z), case.astype(int)), skill / skill.sum())
 
 
 @pytest.mark.parametrize("seed", range(12))
