@@ -20,6 +20,16 @@ def simulated_table(n: int, seed: int = 0) -> pd.DataFrame:
     return table.assign(years=np.minimum(happens, leaves), died=(happens <= leaves).astype(int))
 
 
+def simulated_genes(n: int, genes: int, seed: int) -> pd.DataFrame:
+    """A wide table of expression values, of which the first ten bear on survival."""
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(n, genes))
+    happens = rng.exponential(8 * np.exp(-0.4 * values[:, :10].sum(axis=1)))
+    leaves = rng.uniform(0, 12, n)
+    table = pd.DataFrame((8 + values).round(3)).add_prefix("gene")
+    return table.assign(years=np.minimum(happens, leaves), died=(happens <= leaves).astype(int))
+
+
 def simulated_matrix(n: int, competing: bool, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Twenty encoded predictors and Weibull times, with a step, a curve and an interaction.
 

@@ -12,13 +12,14 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from benchmarks.cohorts import PREDICTORS, simulated_table
+from benchmarks.cohorts import PREDICTORS, simulated_genes, simulated_table
 from survutil.datasets.seer_simulator import write_export
 from survutil.pipeline.sources import Book
 
 OUTCOME = "-p time years -p event died -p time_unit years"
 COLUMNS = f"{OUTCOME} -p predictors {','.join(PREDICTORS)}"
 GROUPS = f"{OUTCOME} -p group {PREDICTORS[-1]} -p predictors {','.join(PREDICTORS[:-1])}"
+GENES = f"{OUTCOME} -p predictors gene*"
 
 
 def report(match: str) -> None:
@@ -53,9 +54,20 @@ def _commands(book: Path) -> Iterator[tuple[str, str, str]]:
     for rows in (3000, 20_000, 200_000):
         simulated_table(rows, seed=rows).to_csv(book / "rows.csv", index=False)
         yield f"`check`, {rows:,} rows", f"check rows.csv {COLUMNS}", ""
-        yield f"`run cohort`, {rows:,} rows", f"run cohort -p data rows.csv {COLUMNS} --out own", ""
+        cohort = f"run cohort -p data rows.csv {COLUMNS}"
+        yield f"`run cohort`, {rows:,} rows", f"{cohort} --out own", ""
+        yield f"`run cohort --manuscript`, {rows:,} rows", f"{cohort} --manuscript --out draft", ""
         yield f"`run compare`, {rows:,} rows", f"run compare -p data rows.csv {GROUPS} --out by", ""
-        yield f"`predict`, {rows:,} rows", "predict own rows.csv --out risks.csv", ""
+        simulated_table(rows, seed=rows + 1).to_csv(book / "new.csv", index=False)
+        yield f"`predict`, {rows:,} rows", "predict own new.csv --out risks.csv", ""
+        model = "-p model own/results/cohort.model.json"
+        validate = f"run validate {model} -p data new.csv {OUTCOME} --out tested"
+        yield f"`run validate`, {rows:,} rows", validate, ""
+    for rows, genes in ((200, 2000), (500, 20_000)):
+        simulated_genes(rows, genes, seed=rows).to_csv(book / "genes.csv", index=False)
+        size = f"{rows} rows × {genes:,} genes"
+        yield f"`check`, {size}", f"check genes.csv {GENES}", ""
+        yield f"`run cohort`, {size}", f"run cohort -p data genes.csv {GENES} --out wide", ""
     table = simulated_table(200_000, seed=1)
     table.to_parquet(book / "rows.parquet")
     table.to_excel(book / "rows.xlsx", index=False)

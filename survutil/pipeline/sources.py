@@ -1,5 +1,6 @@
 """Where the book's sources are, and what its table of contents names."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -14,14 +15,11 @@ from survutil.errors import InputError
 
 def files_under(folder: Path) -> list[Path]:
     """Every file below a folder, in a fixed order, without hidden files and bytecode."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file()
-        and not any(
-            part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts
-        )
-    )
+    found = []
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
+        found += [Path(parent, name) for name in files if not name.startswith(".")]
+    return sorted(filter(Path.is_file, found))
 
 
 def read_text(path: Path) -> str:

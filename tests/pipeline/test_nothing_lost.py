@@ -10,6 +10,7 @@ import pytest
 from toybook import CHECKOUT, contents, wait_for
 
 from survutil.errors import InputError
+from survutil.pipeline.cache import numba_folder
 from survutil.pipeline.output import replacing, write_files
 from survutil.pipeline.running.leftovers import scratch_folder
 
@@ -134,3 +135,15 @@ def test_a_bad_cell_in_a_users_file_is_bad_input_to_a_real_chapter(toy, survutil
     message = survutil("run", "lung", "-f", "p.yml", code=2).err
     assert "soon" in message
     assert "Traceback" not in message
+
+
+def test_chapters_side_by_side_both_keep_their_compiled_code(tmp_path, monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    monkeypatch.setenv("SURVUTIL_CACHE", str(tmp_path / "cache"))
+    names = ["cox.fit-10.py311.nbi", "trees.grow-20.py311.nbi"]
+    with numba_folder(tmp_path / "a") as one, numba_folder(tmp_path / "b") as other:
+        for folder, name in zip(map(Path, (one, other)), names, strict=True):
+            folder.mkdir(parents=True)
+            (folder / name).write_text(name)
+    with numba_folder(tmp_path / "c") as later:
+        assert sorted(path.read_text() for path in Path(later).iterdir()) == names

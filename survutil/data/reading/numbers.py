@@ -73,7 +73,8 @@ def plain_numbers(table: TextTable, name: str, reading: Reading) -> np.ndarray |
     elif not (pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)):
         return None
     try:
-        cells[:100].cast(pa.float64())  # A cast that fails is slow, and goes on to the last cell.
+        if len(cells) > 1000:  # A cast that fails is slow, and goes on to the last cell.
+            cells[:100].cast(pa.float64())
         numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None

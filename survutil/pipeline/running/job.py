@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nbformat import NotebookNode
+from nbformat import NotebookNode, from_dict
 
 from survutil.datasets.store import files_read_by
 from survutil.errors import InputError
 from survutil.folders import data_folder
-from survutil.pipeline import fingerprints
+from survutil.pipeline import cache, fingerprints
 from survutil.pipeline.parameters.settings import Settings, companions
 from survutil.pipeline.sources import Book, read_text
 from survutil.report.cells import read_cells, tag_left_out, tags
@@ -56,7 +56,7 @@ class Job:
 
     def fingerprints(self) -> dict[str, Any]:
         """Hashes of the code, and of the user's files by parameter."""
-        cells = [cell for cell in read_cells(self.script) if cell.cell_type == "code"]
+        cells = [cell for cell in cells_of(self.script) if cell.cell_type == "code"]
         code = [(cell.source, tags(cell)) for cell in cells]
         inputs = self.book.inputs(self.chapter)
         return {
@@ -78,9 +78,17 @@ class Job:
         return fingerprints.digest([*parts, fingerprints.installed()])
 
 
+def cells_of(script: str) -> list[NotebookNode]:
+    """Kept in the cache, since jupytext takes a second to load and to read the whole book."""
+    key = fingerprints.digest([script, fingerprints.installed()])
+    if (cells := cache.load("cells", key)) is None:
+        cache.store("cells", key, cells := read_cells(script))
+    return from_dict(cells)
+
+
 def make_job(book: Book, settings: Settings) -> Job:
     script = read_text(book.notebook(settings.chapter))
-    cells = read_cells(script)
+    cells = cells_of(script)
     for cell in cells:
         if cell.cell_type == "markdown" and (found := _TEMPLATE.search(cell.source)):
             raise InputError(

@@ -12,11 +12,11 @@ from survutil.errors import BuildError
 from survutil.pipeline.parameters.declarations import with_defaults
 from survutil.pipeline.results_file import as_json, result_files
 from survutil.pipeline.running.execution import Outcome
-from survutil.pipeline.running.job import Job
+from survutil.pipeline.running.job import Job, cells_of
 from survutil.pipeline.site.downloads import evidence_files
 from survutil.pipeline.site.layout import Cell, labels, laid_out, markdown
 from survutil.pipeline.site.templates import Prose, chapter_context
-from survutil.report.cells import read_cells, tags
+from survutil.report.cells import tags
 
 _TITLE = re.compile(r"^# +(.+)$", re.M)
 _DOWNLOAD_WORDS = {"py": "script", "ipynb": "notebook", "json": "results", "yml": "claims"}
@@ -91,7 +91,7 @@ def _script(job: Job, parameters: dict[str, Any]) -> str:
 
 def _check_evidence(job: Job, outcome: Outcome) -> None:
     """A run may leave a label out, but the notebook must have it."""
-    known, results = labels(read_cells(job.script)), outcome["results"]
+    known, results = labels(cells_of(job.script)), outcome["results"]
     for entry in results["claims"] + results["conclusions"]:
         if "evidence" in entry and entry["evidence"] not in known:
             raise BuildError(
