@@ -63,6 +63,8 @@ reading: dict = {}
 quick: bool = False
 
 # %%
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -469,7 +471,7 @@ su.show(
 )
 su.show(everyone, caption="Shapley contributions to the log hazard.")
 su.say(
-    f"The profile's log hazard is {number(prediction)}, where the training average is 0.",
+    f"The profile's log hazard was {number(prediction)}, where the training average was 0.",
     su.in_words(everyone),
 )
 
@@ -483,15 +485,29 @@ su.say(
 
 
 # %%
-def fit_on_split(draw: int) -> dict:
-    training, test = su.split(cohort, train_fraction, draw)
+class Refit(NamedTuple):
+    training: su.Cohort
+    test: su.Cohort
+    model: su.Cox
+    complete: su.Cohort
+    fit: hazard_ratios.CoxStatistics
+
+
+def refit(training: su.Cohort, test: su.Cohort) -> Refit:
     model, complete = fit_chosen(training)
-    fit = hazard_ratios.cox_statistics(model, complete)
+    return Refit(training, test, model, complete, hazard_ratios.cox_statistics(model, complete))
+
+
+# %%
+def fit_on_split(draw: int) -> dict:
+    run = refit(*su.split(cohort, train_fraction, draw))
     return {
-        "coef": fit.coef,
-        "p": fit.p,
-        "train_c": fit.concordance,
-        "test_c": model.score(test.X, test.y),
+        "coef": run.fit.coef,
+        "p": run.fit.p,
+        "train_c": run.fit.concordance,
+        "test_c": run.model.score(run.test.X, run.test.y),
+        # The paper's claims need the whole fit. Another cohort may be too large to keep so often.
+        "run": run if as_in_paper else None,
     }
 
 
@@ -658,14 +674,13 @@ su.say(
 
 
 # %% tags=["paper-cohort"]
-def high_against_low(draw: int) -> float:
-    training, test = su.split(cohort, train_fraction, draw)
-    model, complete = fit_chosen(training)
-    high = model.predict(test.X) > np.median(model.predict(complete.X))
-    return su.Cox().fit(high[:, None].astype(float), test.y).coef_.iloc[0]
+def high_against_low(run: Refit) -> float:
+    high = run.model.predict(run.test.X) > np.median(run.model.predict(run.complete.X))
+    return su.Cox().fit(high[:, None].astype(float), run.test.y).coef_.iloc[0]
 
 
-log_ratios = np.array(parallel_map(high_against_low, split_seeds[:200]))
+runs = list(refits["run"])
+log_ratios = np.array([high_against_low(run) for run in runs[:200]])
 group_ratio = intervals.over_folds(log_ratios, test.n / training.n).exp()
 results.conclude("groups_differ", group_ratio)
 su.say(f"The high-risk group's hazard is {number(group_ratio, null=1)} times the low-risk group's.")
@@ -675,16 +690,13 @@ su.say(f"The high-risk group's hazard is {number(group_ratio, null=1)} times the
 
 
 # %% tags=["paper-cohort"]
-def training_rows(draw: int) -> su.Cohort:
-    return su.split(cohort, train_fraction, draw)[0]
-
-
-def bootstrap_figures(patients: su.Cohort, draw: int) -> dict[str, float]:
-    found = bootstrap_summary(fit_chosen(patients)[0], draw)
+def bootstrap_figures(model: su.Cox, draw: int) -> dict[str, float]:
+    found = bootstrap_summary(model, draw)
     return {f"bootstrap.{kind}.{term}": found.loc[term, kind] for kind in found for term in chosen}
 
 
-bootstrapped = parallel_map(lambda at: bootstrap_figures(training_rows(at), at), split_seeds[:200])
+first_fits = zip([run.model for run in runs[:200]], split_seeds[:200], strict=True)
+bootstrapped = parallel_map(lambda pair: bootstrap_figures(*pair), first_fits)
 by_split = pd.DataFrame(bootstrapped).abs()
 bias = [
     intervals.middle(by_split[f"bootstrap.bias.{term}"] / by_split[f"bootstrap.se.{term}"])
@@ -762,7 +774,7 @@ results["hunting_gain"] = hunting_gain = scores.difference("hunted", "blind", "h
 su.show(ranking)
 su.say(
     su.in_words(ranking),
-    f"Hunting's C is {su.compared(hunting_gain)} that of a random pick: the difference is {number(hunting_gain, 3, null=0)}.",
+    f"Hunting's C was {su.compared(hunting_gain)} that of a random pick: the difference was {number(hunting_gain, 3, null=0)}.",
 )
 
 # %% [markdown]
@@ -877,24 +889,26 @@ for name, pair in pairs.items():
 
 
 # %% tags=["paper-cohort"]
-def cox_figures(patients: su.Cohort) -> dict[str, float]:
-    model, complete = fit_chosen(patients)
-    fit = hazard_ratios.cox_statistics(model, complete)
-    shares = (profile.iloc[0] - complete.X.mean()) * fit.coef
+def cox_figures(run: Refit) -> dict[str, float]:
+    fit, centre = run.fit, run.complete.X.to_numpy().mean(axis=0)
+    shares = (profile.to_numpy()[0] - centre) * fit.coef.to_numpy()
+    by_term = {"cox.coef": fit.coef, "cox.se": fit.se, "shapley": shares}
     return {
-        **fit.coef.add_prefix("cox.coef."),
-        **fit.se.add_prefix("cox.se."),
+        **{
+            f"{kind}.{term}": value
+            for kind, values in by_term.items()
+            for term, value in zip(chosen, values, strict=True)
+        },
         **{f"cox.{name}": test.statistic for name, test in fit.test.items()},
         "cox.concordance": fit.concordance,
         "cox.concordance_se": fit.concordance_se,
-        **shares.add_prefix("shapley."),
         "shapley.prediction": shares.sum(),
-        "hunt.rows": len(patients.X.dropna()),
+        "hunt.rows": int(run.training.X.notna().to_numpy().all(axis=1).sum()),
     }
 
 
-repeated = parallel_map(lambda draw: cox_figures(training_rows(draw)), split_seeds)
-claim_each(cox_figures(training), repeated, cox_figures(cohort))
+our_run, whole = refit(training, test), refit(cohort, cohort)
+claim_each(cox_figures(our_run), [cox_figures(run) for run in runs], cox_figures(whole))
 
 
 # %% tags=["paper-cohort"]
@@ -910,23 +924,21 @@ claim_each(
     hunt_figures(our_hunt), [hunt_figures(run) for run in real_hunts], hunt_figures(whole_hunt)
 )
 results.claim("hunt.variables", len(cohort.predictors))
-claim_each(bootstrap_figures(training, seed), bootstrapped, bootstrap_figures(cohort, seed))
+claim_each(bootstrap_figures(model, seed), bootstrapped, bootstrap_figures(whole.model, seed))
 
 
 # %% tags=["paper-cohort"]
-def auc_readings(draw: int) -> list[float]:
-    training, test = su.split(cohort, train_fraction, draw)
-    model, complete = fit_chosen(training)
+def auc_readings(run: Refit) -> list[float]:
     return [
         metrics.auc(metrics.status_at(rows.y, horizon), risk)
-        for rows, risk in [(complete, model.predict(complete.X)), (test, model.predict(test.X))]
+        for rows, risk in [(each, run.model.predict(each.X)) for each in (run.complete, run.test)]
         for horizon in [*times, None]
     ]
 
 
-whole_model, all_rows = fit_chosen(cohort)
-whole_auc = metrics.auc(metrics.status_at(all_rows.y, times[-1]), whole_model.predict(all_rows.X))
-readings = np.transpose(parallel_map(auc_readings, split_seeds))
+status = metrics.status_at(whole.complete.y, times[-1])
+whole_auc = metrics.auc(status, whole.model.predict(whole.complete.X))
+readings = np.transpose([auc_readings(run) for run in runs])
 results.claim("roc.auc", areas[times[-1]], *readings, without=whole_auc)
 
 # %% tags=["paper-cohort"]

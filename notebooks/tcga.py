@@ -401,6 +401,9 @@ def search(name: str, patients: su.Cohort, draw: int) -> pd.DataFrame:
     training, _ = su.split(patients, train_fraction, draw)
     inner = event_split(training.y["event"], 0.75, draw, training.groups)
     fitting, validation = map(training.take, inner)
+    model = reseeded(published[name], draw)
+    if name == "cwgb":  # Fewer rounds are the first steps of one path, so one fit serves them all.
+        model.set_params(n_estimators=ranges[name]["n_estimators"][1]).fit(fitting.X, fitting.y)
 
     def objective(trial: optuna.Trial) -> float:
         # Whole numbers would tie, and numpy orders ties differently from one processor to the next.
@@ -408,8 +411,11 @@ def search(name: str, patients: su.Cohort, draw: int) -> pd.DataFrame:
             setting: round(trial.suggest_float(setting, low - 0.499, high + 0.499))
             for setting, (low, high) in ranges[name].items()
         }
-        model = reseeded(published[name], draw).set_params(**settings).fit(fitting.X, fitting.y)
-        return float(np.nan_to_num(model.score(validation.X, validation.y), nan=0.5))
+        if name == "cwgb":
+            tried = model.stopped(settings["n_estimators"], fitting.X, fitting.y)
+        else:
+            tried = model.set_params(**settings).fit(fitting.X, fitting.y)
+        return float(np.nan_to_num(tried.score(validation.X, validation.y), nan=0.5))
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=draw))

@@ -5,16 +5,19 @@ one pass over the rows, where scikit-survival visits every pair, and the trees s
 """
 
 from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
 from numbers import Integral, Real
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_scalar
 
-from survutil.models.encoding import Encoder
+from survutil.data.outcome import as_outcome, other_cause
+from survutil.models.encoding import Encoder, Predictors
 from survutil.models.hazard import HazardModel, LinearPath
-from survutil.models.likelihood import RiskSets
+from survutil.models.likelihood import RiskSets, evaluate
 from survutil.models.splits import event_split
 from survutil.models.trees.binning import bin_rows, event_steps
 from survutil.models.trees.growing import Trees, boosted_trees, checked_rules
@@ -115,12 +118,29 @@ class ComponentwiseBoosting(HazardModel):
         self.learning_rate = learning_rate
         self.encoder = encoder
 
+    def stopped(self, rounds: int, X: Predictors, y: np.ndarray) -> Self:
+        """The model that fewer rounds would give, without refitting. `X` and `y` trained it."""
+        check_scalar(rounds, "rounds", Integral, min_val=1, max_val=self.n_estimators)
+        Z, y, model = self.encoder_.transform(self._as_fitted(X)), as_outcome(y), copy(self)
+        model.causes_ = [
+            self._with_baselines(
+                replace(cause.learner, chosen=rounds), [Z], own, np.zeros(len(y), int)
+            )
+            if isinstance(cause.learner, LinearPath)
+            else cause
+            for cause, own in zip(self.causes_, (y, other_cause(y)), strict=False)
+        ]
+        model.learner_, model.n_estimators = model.causes_[0].learner, rounds
+        return model
+
     def _learn(self, Z: np.ndarray, y: np.ndarray, strata: np.ndarray) -> LinearPath:
-        sets, columns = RiskSets(y), np.ascontiguousarray(Z.T, float)
+        sets = RiskSets(y)
+        columns, event = np.ascontiguousarray(Z[sets.order].T, float), sets.rows.event.astype(float)
+        outcome = np.empty((len(y), 0)), sets.rows, False, np.ones(len(y))
         squares = np.maximum((columns**2).sum(axis=1), 1e-300)
         moves, score = np.zeros((self.n_estimators, len(columns))), np.zeros(len(y))
         for move in moves:
-            slopes = columns @ sets.gradient(score)[1] / squares
+            slopes = columns @ (event - evaluate(score, *outcome).expected) / squares
             best = np.argmax(slopes**2 * squares)
             move[best] = self.learning_rate * slopes[best]
             score += move[best] * columns[best]

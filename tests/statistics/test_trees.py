@@ -10,7 +10,7 @@ from sksurv.tree import SurvivalTree
 
 from survutil.data.outcome import other_cause, outcome, single_cause
 from survutil.models import forest as forest_module
-from survutil.models.boosting import Boosting
+from survutil.models.boosting import Boosting, ComponentwiseBoosting
 from survutil.models.concordance import harrell_c
 from survutil.models.cox import Cox
 from survutil.models.forest import Forest, bootstrap_bags
@@ -176,6 +176,17 @@ def test_boosting_stops_early_on_noise_and_keeps_its_best_round(simulate):
     assert 10 < stopped.learner_.rounds < 290
     capped = Boosting(stopped.learner_.rounds, patience=300).fit(signal.X, signal.y)
     assert_array_equal(capped.predict(signal.X), stopped.predict(signal.X))
+
+
+@pytest.mark.parametrize("competing", [0, 0.02, 0.4])
+def test_componentwise_boosting_stopped_early_is_the_shorter_fit(simulate, competing):
+    cohort = simulate(200, 0, competing=competing)
+    X, y = cohort.X, cohort.y
+    long, short = ComponentwiseBoosting(60).fit(X, y), ComponentwiseBoosting(7).fit(X, y)
+    stopped = long.stopped(7, X, y)
+    assert_array_equal(stopped.rank(X), short.rank(X))
+    assert_array_equal(stopped.predict_incidence(X, [1, 3]), short.predict_incidence(X, [1, 3]))
+    assert not np.allclose(long.predict(X), short.predict(X))
 
 
 def test_a_patients_rows_stay_together_in_tuning_and_early_stopping(simulate):
