@@ -43,6 +43,8 @@ class Forest(SurvivalModel):
         max_rows: draw at most about this many rows for each tree.
         grid: values of `min_samples_leaf`, `min_samples_split`, `max_features`, `max_depth` or
             `n_estimators` to choose among, by out-of-bag concordance (see `search_`).
+        random_cuts: try only so many of a column's cuts, drawn at random, as randomForestSRC does
+            with its `nsplit` of 10. With 0 every cut is tried, as in scikit-survival.
 
     >>> su.Forest(n_estimators=10).fit(rossi.X, rossi.y).predict_incidence(rossi.X, [26, 39]).shape
     (432, 2)
@@ -59,6 +61,7 @@ class Forest(SurvivalModel):
         grid: Mapping[str, Sequence[Any]] | None = None,
         encoder: Encoder | None = None,
         random_state: int | None = 0,
+        random_cuts: int = 0,
     ) -> None:
         self.n_estimators = n_estimators
         self.min_samples_leaf = min_samples_leaf
@@ -69,6 +72,7 @@ class Forest(SurvivalModel):
         self.grid = grid
         self.encoder = encoder
         self.random_state = random_state
+        self.random_cuts = random_cuts
 
     def _fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
         self.encoder_ = clone(self.encoder) if self.encoder else Encoder()
@@ -127,6 +131,8 @@ class Forest(SurvivalModel):
         check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
         sizes = self.min_samples_leaf, self.min_samples_split, self.max_depth
         rules = checked_rules(len(data.codes), self.max_features, *sizes)
+        cuts = check_scalar(self.random_cuts, "random_cuts", Integral, min_val=0)
+        rules = rules._replace(random_cuts=int(cuts))
         rng, step = np.random.default_rng(self._seed()), event_steps(y)
         rows, at_once = follow_up(y, step), max(ROWS_TIMES_TREES // len(y), 1)
         share = min((self.max_rows or len(y)) / len(y), 1)

@@ -222,6 +222,18 @@ def test_random_cuts_are_drawn_evenly_from_the_observed_values(simulate):
     assert_allclose(counts / 2000, 0.2, atol=0.03)
 
 
+def test_a_forest_with_one_random_cut_does_not_seek_the_best(simulate):
+    cohort = simulate(300, 0, coef=(3,), columns=1)
+
+    def spread(cuts):
+        trees = Forest(max_depth=1, random_cuts=cuts).fit(cohort.X, cohort.y).groves_[0].trees
+        return trees.nodes["threshold"][trees.roots].std()
+
+    assert spread(1) > 1.5 * spread(0)
+    with pytest.raises(ValueError, match="random_cuts"):
+        spread(-1)
+
+
 def test_out_of_bag_values_and_their_error(simulate):
     cohort, rng = simulate(80, 1), np.random.default_rng(0)
     data, bags = binned(cohort.X.to_numpy(), cohort.y), subsample_bags(np.arange(80), 12, rng)
