@@ -1,7 +1,10 @@
-"""Where the book's sources, its downloads and the cache are."""
+"""Where the book's sources, its downloads and the cache are, and how a file is put there."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from platformdirs import user_cache_path
 
@@ -32,6 +35,15 @@ def data_folder() -> Path:
 def cache_folder() -> Path:
     """The folder of what can be made again: `SURVUTIL_CACHE`, or else the user's cache folder."""
     return _folder("SURVUTIL_CACHE", user_cache_path("survutil"))
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """A draft to write, which replaces `path` in one step if nothing goes wrong."""
+    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        draft = Path(folder, path.name)
+        yield draft
+        draft.replace(path)
 
 
 def _folder(variable: str, default: Path) -> Path:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from survutil.data.load import Dataset
 
-DAYS_IN_A_YEAR = 365.25
+DAYS_IN_A_YEAR = DAYS["years"]
 _SIZES = ["<=20", "20-50", ">50"]
 _BREAST_LABELS = {
     "age": "Age (years)",

@@ -3,7 +3,6 @@
 import hashlib
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 import pyreadstat
@@ -13,7 +12,7 @@ from survutil.data.load import Table
 from survutil.datasets import analytes, store
 from survutil.datasets.analytes import ANALYTES, cockcroft_gault
 from survutil.errors import InputError
-from survutil.folders import cache_folder
+from survutil.folders import cache_folder, written_whole
 
 FEATURES = [name for name in ANALYTES if name != "cystatin_c"]
 NOTES = (
@@ -99,9 +98,8 @@ def _cached_people() -> pd.DataFrame:
     people = pd.concat(map(_read_cycle, store.NHANES_CYCLES), ignore_index=True)
     with suppress(OSError):
         cached.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=cached.parent) as folder:
-            people.to_parquet(whole := Path(folder) / cached.name)
-            whole.replace(cached)
+        with written_whole(cached) as draft:
+            people.to_parquet(draft)
     return people
 
 

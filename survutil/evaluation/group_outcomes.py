@@ -71,7 +71,7 @@ def restricted_means(
     groups, clustered = _grouped(cohort, groups), _clustered(cohort)
     lost, rows = bool(cohort.y["competing"].any()), dict[str, dict[str, Any]]()
     for name, part in parts(cohort, groups).items():
-        area, se = _time_lost(part, horizon) if _reaches(part, horizon) else (np.nan, np.nan)
+        area, se = _time_lost(part, horizon) if _still_at_risk(part, horizon) else (np.nan, np.nan)
         mean, se = area if lost else horizon - area, np.nan if clustered or not se else se
         rows[name] = {"mean": around(mean, se), "se": se, "difference": NOT_ESTIMABLE, "p": np.nan}
     first, *others = rows.values() or [{}]
@@ -109,7 +109,7 @@ def _bare(value: float) -> Estimate:
     return Estimate(value, np.nan, np.nan)
 
 
-def _reaches(part: Cohort, horizon: float) -> bool:
+def _still_at_risk(part: Cohort, horizon: float) -> bool:
     """Five are still at risk then, or half of a small group; or else the curve has ended."""
     [left] = at_risk(part.y, np.array([horizon]), part.entry)
     if left >= min(FEWEST_FOLLOWED, part.patients / 2):
@@ -120,7 +120,7 @@ def _reaches(part: Cohort, horizon: float) -> bool:
 
 
 def _risk(curve: Curve, part: Cohort, horizon: float) -> Estimate:
-    if not _reaches(part, horizon):
+    if not _still_at_risk(part, horizon):
         return NOT_ESTIMABLE
     point = curve.at([horizon])
     risk, low, high = (float(each[0]) for each in (point.risk, *point.band()))

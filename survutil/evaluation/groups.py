@@ -14,6 +14,7 @@ from survutil.models.cox_fit import ChiSquare
 from survutil.models.likelihood import RiskSets, score_residuals
 
 FEW_VALUES = 5
+FEWEST_IN_SUBGROUP = 10
 
 
 def log_rank(
@@ -110,15 +111,13 @@ def _middle(column: pd.Series) -> float:
     return round(float(median), 2 - int(np.floor(np.log10(size))))
 
 
-def subgroup_masks(
-    cohort: Cohort, columns: Sequence[str], fewest: int = 10
-) -> dict[str, np.ndarray]:
-    """A mask for each level of each column that has at least `fewest` events."""
+def subgroup_masks(cohort: Cohort, columns: Sequence[str]) -> dict[str, np.ndarray]:
+    """A mask for each level of each column that has enough events."""
     masks = {
         f"{cohort.label(name)}: {level}": np.asarray(split == level)
         for name in columns
         for split in [levels(cohort, name)]
         for level in split.categories
     }
-    needed = max(fewest, cohort.min_cell)
+    needed = max(FEWEST_IN_SUBGROUP, cohort.min_cell)
     return {name: mask for name, mask in masks.items() if cohort.y["event"][mask].sum() >= needed}

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
-Z95 = float(ndtri(0.975))
+from survutil.models.effects import Z95
+
 ORDER_STATISTICS_FROM = 199
 
 
@@ -23,9 +24,6 @@ class Estimate(NamedTuple):
 
     def exp(self) -> "Estimate":
         return Estimate(*np.exp(self).tolist())
-
-    def negated(self) -> "Estimate":
-        return Estimate(-self.value, -self.high, -self.low)
 
     def clipped(self, low: float, high: float) -> "Estimate":
         return Estimate(*np.clip(self, low, high).tolist())

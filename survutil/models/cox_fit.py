@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtr, ndtri
+from scipy.special import chdtrc, ndtr
 
 from survutil.models.conditioning import find_basis, typical_deviation
-from survutil.models.effects import Effect, rubin
+from survutil.models.effects import Z95, Effect, rubin
 from survutil.models.firth import Profile, firth
 from survutil.models.likelihood import (
     RiskSets,
@@ -101,9 +101,9 @@ class LinearFit:
     def _profiled(self, weights: np.ndarray, value: float, variance: float) -> Effect:
         """Profile limits, widened by whatever variance clusters or imputation add."""
         fit = min(self.fits_, key=lambda each: abs(weights @ each.coef_ - value))
-        profile, z = fit.profile(weights), ndtri(0.975)
+        profile = fit.profile(weights)
         extra = max(variance - profile.se**2, 0.0)
-        down, up = (np.sqrt(profile.reach(side, z) ** 2 + z**2 * extra) for side in (-1, 1))
+        down, up = (np.sqrt(profile.reach(side, Z95) ** 2 + Z95**2 * extra) for side in (-1, 1))
         distance = profile.distance(-value)
         p = 2 * ndtr(-distance * abs(value) / np.sqrt(value**2 + distance**2 * extra))
         return Effect(value, value - down, value + up, np.sqrt(variance), float(p))

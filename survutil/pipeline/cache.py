@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import sys
-import tempfile
 import time
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
@@ -46,10 +45,8 @@ def store(name: str, key: str, value: Any) -> None:
     try:
         folder = shelf(name)
         prune(folder)
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            draft = Path(scratch, "draft")
+        with written_whole(folder / f"{key}.json") as draft:
             draft.write_bytes(_checksum(content) + b"\n" + content)
-            draft.replace(folder / f"{key}.json")
     except OSError as error:
         _warn_once(f"The cache in {cache_folder()} cannot be written ({error.strerror}).")
 

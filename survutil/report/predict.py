@@ -5,7 +5,6 @@ from codecs import BOM_UTF8
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ import pandas as pd
 from survutil.data.new_patients import Known, read_predictors
 from survutil.data.reading.model_levels import level_advice
 from survutil.errors import InputError
+from survutil.folders import written_whole
 from survutil.report.centres import centre_advice, plausible_range
 from survutil.report.follow_up_limits import limit_sentences, unsupported
 from survutil.report.model_file import landmark_note, on_penalty, risks
@@ -106,13 +106,10 @@ def _write(table: pd.DataFrame, out: Path) -> None:
     if out.exists() and not out.is_file():  # A pipe or a device must not be replaced.
         save(out)
         return
-    out = out.resolve()
-    with TemporaryDirectory(dir=out.parent, prefix=".") as folder:
-        draft = Path(folder, out.name)
+    with written_whole(out.resolve()) as draft:
         save(draft)
         if out.exists():
             shutil.copymode(out, draft)
-        draft.replace(out)
 
 
 def _named(marks: pd.DataFrame) -> np.ndarray:
