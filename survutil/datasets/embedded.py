@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from survutil.data.load import Dataset
+from survutil.data.reading.units import DAYS
 
 DAYS_IN_A_YEAR = DAYS["years"]
 _SIZES = ["<=20", "20-50", ">50"]

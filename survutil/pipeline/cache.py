@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from survutil.folders import PACKAGE, cache_folder
+from survutil.folders import PACKAGE, cache_folder, written_whole
 from survutil.pipeline import fingerprints
 from survutil.pipeline.sources import files_under
 

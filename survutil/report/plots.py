@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from survutil.evaluation.intervals import Estimate
+from survutil.evaluation.intervals import Z95, Estimate
 from survutil.evaluation.metrics import Roc
 from survutil.report.style import (
     BLUE,
@@ -209,5 +209,5 @@ def trend(values: pd.Series, x: str, y: str, title: str, min_cell: int) -> Axes:
     if len(values) >= max(min_cell, 2):
         parts = [ordered.iloc[at] for at in np.array_split(np.arange(len(values)), bins)]
         centres, means = [np.mean(each.index) for each in parts], [each.mean() for each in parts]
-        axes.errorbar(centres, means, [1.96 * each.sem() for each in parts], fmt="o-", ms=3, lw=1.2)
+        axes.errorbar(centres, means, [Z95 * each.sem() for each in parts], fmt="o-", ms=3, lw=1.2)
     return axes
