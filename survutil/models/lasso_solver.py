@@ -8,6 +8,7 @@ worked out afresh only when columns enter or the steps are slow to settle.
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 from survutil.models.cox_fit import CoxFit
 from survutil.models.likelihood import RiskSets, Rows, derivatives, evaluate
@@ -171,7 +172,7 @@ def _climb(
     return coef, value[0], False
 
 
-@njit(error_model="numpy")
+@register_jitable(error_model="numpy")
 def _descend(
     coef: np.ndarray,
     slope: np.ndarray,

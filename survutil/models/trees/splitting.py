@@ -14,12 +14,14 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 from numpy.random import Generator
 
 from survutil.models.trees.binning import Binned
 
 compiled = njit(cache=True, error_model="numpy")
-part = njit(error_model="numpy", forceinline=True)
+# Unlike `njit`, this builds no entry from Python for each part, which is slow to compile.
+part = register_jitable(error_model="numpy", forceinline=True)
 
 ANY_DEPTH = 2**31
 # A value midway between two bins goes left, however its units were rounded.
