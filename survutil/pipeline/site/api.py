@@ -11,6 +11,7 @@ from typing import Any
 import survutil
 from survutil.errors import BuildError
 from survutil.pipeline import cache, fingerprints
+from survutil.startup import hurry
 
 _PARTS = {
     "data": "Cohorts",
@@ -110,4 +111,5 @@ def _label(name: str) -> str:
 
 
 if __name__ == "__main__":
+    hurry()
     print(_whole_reference())
