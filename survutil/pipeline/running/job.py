@@ -78,7 +78,7 @@ class Job:
         return fingerprints.digest([*parts, fingerprints.installed()])
 
 
-def cells_of(script: str) -> list[NotebookNode]:
+def cells_of(script: str) -> list[Any]:
     """Kept in the cache, since jupytext takes a second to load and to read the whole book."""
     key = fingerprints.digest([script, fingerprints.installed()])
     if (cells := cache.load("cells", key)) is None:
