@@ -287,7 +287,7 @@ su.say(su.in_words(other))
 # ### Fine and Gray's model
 #
 # This model {cite:p}`fine1999` joins the two routes. A subdistribution hazard ratio over 1 means a higher cumulative incidence, by whichever route.
-# It is not a ratio of risks, and it assumes that censoring does not depend on the predictors.
+# It is not a ratio of risks. Where follow-up clearly depends on the predictors, enough to move a ratio, its weights come from groups that were followed alike.
 
 # %% tags=["competing", "main-table"]
 if late:
@@ -296,7 +296,14 @@ if late:
     )
 else:
     results["fine_gray"] = subdistribution = su.fine_gray(cox, cohort, per=steps)
+    results["fine_gray.censored_by"] = censored_by = [
+        cohort.label(name) for name in subdistribution.censored_by
+    ]
     su.show(subdistribution)
+    if censored_by:
+        su.say(
+            f"Its weights allowed for follow-up that varied with {su.spoken(cohort, censored_by)}."
+        )
     has_effect = compared and not subdistribution.empty
     su.say(
         effect_sentence(subdistribution, compared) if has_effect else "",

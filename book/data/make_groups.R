@@ -28,8 +28,8 @@ both_ways <- function(predictors, event) {
 }
 # Nobody with the worst oedema had a transplant, so that coefficient runs to infinity.
 separated <- suppressWarnings(cox("placebo + age + edema", "cause == 2"))
-subdistribution <- function(design) {
-  fit <- crr(d$time, d$cause, design, gtol = 1e-13, maxiter = 50)
+subdistribution <- function(design, ...) {
+  fit <- crr(d$time, d$cause, design, ..., gtol = 1e-13, maxiter = 50)
   list(coef = unname(fit$coef), se = sqrt(diag(fit$var)))
 }
 gray <- function(group) cuminc(d$time, d$cause, group)$Tests[1, "stat"]
@@ -71,6 +71,7 @@ write_json(list(
     edema = c(wald(cox("edema"), 1:2), wald(cox("placebo + age + edema"), 3:4)),
     edema_separated = 2 * (separated$loglik[2] - cox("placebo + age", "cause == 2")$loglik[2]),
     fine_gray = subdistribution(model.matrix(~ placebo + age + edema, d)[, -1]),
+    fine_gray_by_stage = subdistribution(model.matrix(~ placebo + age + edema, d)[, -1], cengroup = d$stage),
     fine_gray_crude = subdistribution(d$placebo),
     spline = list(at = c(0.7, 3, 10), log_ratio = drop(apart %*% coef(bent)),
       se = sqrt(diag(apart %*% vcov(bent) %*% t(apart))), bends = wald(bent, 3:4)),

@@ -66,7 +66,8 @@ def followed_alike(
 ) -> tuple[list[Group], list[str]]:
     """Divide `rows` for as long as censoring before `horizon` clearly depends on some column.
 
-    Returns the groups, each of at least `fewest` rows, and the columns that divide them.
+    An infinite `horizon` takes in all follow-up. Returns the groups, each of at least `fewest`
+    rows, and the columns that divide them.
     """
     groups, used = [(Group(rows), _best_cut(y, horizon, columns, rows, fewest))], []
     while len(groups) < MOST_GROUPS:
@@ -86,7 +87,7 @@ def _best_cut(
 ) -> Cut:
     y, best = y[rows], NO_CUT
     lost = (y["time"] < horizon) & ~y["event"] & ~y["competing"]
-    if len(y) < 2 * fewest or not lost.any() or not reaches(y, horizon):
+    if len(y) < 2 * fewest or not lost.any() or (horizon < np.inf and not reaches(y, horizon)):
         return best
     expected = _expected_losses(y, horizon)
     for name, (every_code, ordered) in columns.items():

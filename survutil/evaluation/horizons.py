@@ -34,8 +34,8 @@ def choose_horizons(asked: Sequence[float] | None, *cohorts: Cohort) -> list[flo
     unit, outcomes = cohorts[0].time_unit, [cohort.y for cohort in cohorts]
     if asked is not None and len(asked):
         for horizon in asked:
-            for y in outcomes:
-                _check(horizon, unit, y)
+            for place, y in enumerate(outcomes):
+                _check(horizon, unit, y, " in the validation cohort" if place else "")
         return sorted({float(horizon) for horizon in asked})
     event_times = np.quantile(outcomes[0]["time"][outcomes[0]["event"]], [0.1, 0.25, 0.5])
     two_digits = sorted({float(f"{time:.2g}") for time in event_times})
@@ -97,12 +97,14 @@ def _suits(horizon: float, y: np.ndarray) -> bool:
     return horizon > 0 and followed >= max(0.1 * len(y), FEWEST_FOLLOWED) and early >= 0.1
 
 
-def _check(horizon: float, unit: str, y: np.ndarray) -> None:
+def _check(horizon: float, unit: str, y: np.ndarray, where: str) -> None:
     if (y["time"] >= horizon).sum() < FEWEST_FOLLOWED:
         limit = np.sort(y["time"])[-FEWEST_FOLLOWED:][0]
         raise InputError(
-            f"horizons: fewer than {FEWEST_FOLLOWED} patients are followed to {horizon:g} "
+            f"horizons: fewer than {FEWEST_FOLLOWED} patients{where} are followed to {horizon:g} "
             f"{unit}, so predictions for that time cannot be checked. Choose one up to {limit:g}."
         )
     if not (y["event"] & (y["time"] <= horizon)).any():
-        raise InputError(f"horizons: no event happens by {horizon:g} {unit}. Choose a later one.")
+        raise InputError(
+            f"horizons: no event{where} happens by {horizon:g} {unit}. Choose a later one."
+        )

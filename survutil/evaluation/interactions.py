@@ -49,13 +49,25 @@ def subgroup_effects(
         fit = _fit(model, cohort, copies, arms, split, _replaced(cohort, group, name))
         cells = [(name, each, level) for each in split.categories for level in compared]
         units = np.eye(len(cells), len(cells) if fit is None else len(fit.coef_))
-        for cell, unit in zip(cells, units, strict=True):
-            rows[cell] = ratio_cells("ratio", fit, unit)
-        tests[name] = _interaction(fit, len(split.categories), len(compared))
+        informed = _with_events(cohort, split, arms)
+        for cell, unit, known in zip(cells, units, informed.ravel(), strict=True):
+            rows[cell] = ratio_cells("ratio", fit if known else None, unit)
+        tests[name] = _interaction(fit, informed)
     level = SIGNIFICANCE / max(len(tests), 1)
     differing = [name for name, test in tests.items() if test.p < level]
     known = {"tests": tests, "differing": differing, "level": level, "group": group}
     return SubgroupEffects.of(rows, None, **known, cohort=cohort)
+
+
+def _with_events(cohort: Cohort, split: pd.Categorical, arms: pd.Categorical) -> np.ndarray:
+    """Whether either side of each comparison has an event, shape (subgroups, later levels).
+
+    If neither has, the penalty alone would set the ratio.
+    """
+    seen = np.zeros((len(split.categories), len(arms.categories)), bool)
+    events = cohort.y["event"] & (split.codes >= 0) & (arms.codes >= 0)
+    seen[split.codes[events], arms.codes[events]] = True
+    return seen[:, 1:] | seen[:, :1]
 
 
 def _replaced(cohort: Cohort, group: str, name: str) -> list[str]:
@@ -87,13 +99,13 @@ def _fit(
         return None
 
 
-def _interaction(fit: LinearFit | None, subgroups: int, compared: int) -> JointTest:
+def _interaction(fit: LinearFit | None, informed: np.ndarray) -> JointTest:
     """Test that each level's ratio is the same in every subgroup where it has one."""
     if fit is None:
         return NO_TEST
     units = np.eye(len(fit.coef_))
-    contrasts = []
+    contrasts, compared = [], informed.shape[1]
     for level in range(compared):
-        terms = np.arange(subgroups) * compared + level
+        terms = np.flatnonzero(informed[:, level]) * compared + level
         contrasts.append(np.diff(units[terms[fit.estimable_[terms]]], axis=0))
     return joint_test(fit, np.vstack(contrasts))

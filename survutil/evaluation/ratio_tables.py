@@ -10,7 +10,9 @@ import pandas as pd
 from survutil.data.cohort import Cohort
 from survutil.data.outcome import other_cause
 from survutil.errors import FitError, InputError
+from survutil.evaluation.censoring_groups import binned, followed_alike
 from survutil.evaluation.contrasts import by_predictor
+from survutil.evaluation.follow_up import FEWEST_IN_GROUP
 from survutil.evaluation.intervals import Estimate
 from survutil.evaluation.joint_tests import NO_TEST, joint_test
 from survutil.evaluation.subdistribution import FineGrayFit, layers_of
@@ -22,10 +24,12 @@ from survutil.models.hazard import NoEffects
 
 Fitter = Callable[[Sequence[np.ndarray], np.ndarray], LinearFit]
 SIDES = ("crude", "adjusted")
+# A bias of this many standard errors leaves a 95% interval covering 94.3% of the time.
+HARMLESS_SHIFT = 0.25
 
 
 class RatioTable(EstimateTable):
-    _metadata = ["kind", "contrasts", "tests", "terms", "model", "cohort"]  # noqa: RUF012
+    _metadata = ["kind", "contrasts", "tests", "terms", "model", "cohort", "censored_by"]  # noqa: RUF012
 
     def findings(self, side: str) -> dict[str, Any]:
         """The "crude" or "adjusted" coefficients, errors, ratios and tests."""
@@ -69,21 +73,44 @@ def fine_gray(model: Cox, cohort: Cohort, per: Mapping[str, float] | None = None
     coefficients and errors are those of R's `cmprsk::crr`, with Breslow's ties. It has no penalty,
     so a ratio that would be infinite is NaN. Delayed entry raises an `InputError`.
 
+    If censoring clearly depends on some predictors, and that matters to a coefficient, groups that
+    were followed alike get their own weights, as with `cengroup`. `censored_by` names them.
+
     >>> table = su.fine_gray(su.Cox().fit(rossi.X, rossi.y), rossi)
     >>> su.number(table.estimates("adjusted")["fin"])
     '0.68 (0.47 to 1.00)'
     """
     if cohort.entry is not None:
         raise InputError("Fine and Gray's weights need every patient to be followed from time 0.")
+    completed, layers = completed_terms(model), stratum_codes(model.strata_, cohort.X)
+    followed, censored_by = _unequal_censoring(cohort, completed[0], layers)
 
     def fitter(copies: Sequence[np.ndarray], strata: np.ndarray) -> LinearFit:
-        given = layers_of(cohort.y, strata), model.groups_
+        given = layers_of(cohort.y, strata, followed), model.groups_
         fits: list[Any] = [FineGrayFit(copies[0], *given)]
         fits += [FineGrayFit(Z, *given, near=fits[0]) for Z in copies[1:]]
         return PooledFit(fits) if len(fits) > 1 else fits[0]
 
-    fit = fitter(completed_terms(model), stratum_codes(model.strata_, cohort.X))
-    return _table("subdistribution", fit, fitter, model, cohort, per or {})
+    table = _table("subdistribution", fitter(completed, layers), fitter, model, cohort, per or {})
+    table.censored_by = censored_by
+    return table
+
+
+def _unequal_censoring(
+    cohort: Cohort, Z: np.ndarray, strata: np.ndarray
+) -> tuple[np.ndarray | None, list[str]]:
+    """Each row's group of those followed alike, and the predictors that make the groups."""
+    y, columns = cohort.y, {str(name): binned(column) for name, column in cohort.X.items()}
+    groups, used = followed_alike(y, np.inf, columns, np.arange(cohort.n), FEWEST_IN_GROUP)
+    if not used:
+        return None, []
+    followed = np.zeros(cohort.n, int)
+    for code, group in enumerate(groups):
+        followed[group.rows] = code
+    plain = FineGrayFit(Z, layers_of(y, strata))
+    grouped = FineGrayFit(Z, layers_of(y, strata, followed), near=plain)
+    moved = np.abs(grouped.coef_ - plain.coef_) > HARMLESS_SHIFT * plain.se_
+    return (followed, used) if moved[plain.estimable_].any() else (None, [])
 
 
 def completed_terms(model: Cox) -> list[np.ndarray]:

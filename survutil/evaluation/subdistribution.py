@@ -15,86 +15,116 @@ INFLATED = 1e7
 
 
 class Sums(NamedTuple):
-    """A stratum at given coefficients. The last axis is of rows for `weight`, and else of times.
-
-    Row 0 of `lingering` is the weights' own sum, and the others are the terms'.
-    """
+    """A stratum at given coefficients: each row's `weight`, and the rest at each event time."""
 
     value: float
     weight: np.ndarray
     hazard: np.ndarray
     means: np.ndarray
-    lingering: np.ndarray
+
+
+class Lingering:
+    """The `rows` of a stratum that share a curve of censoring. One that has a competing event
+    stays at risk afterwards, weighted by the chance that it would still be followed."""
+
+    def __init__(self, y: np.ndarray, rows: np.ndarray, event_times: np.ndarray) -> None:
+        self.rows, y = rows, y[rows]
+        self.counts = counts = tally(y)
+        self.step = np.searchsorted(counts.times, y["time"])
+        self.censored, self.gone = ~(y["event"] | y["competing"]), rows[y["competing"]]
+        # As in cmprsk, those who have an event are still at risk of censoring at that time, and
+        # nobody is followed past the last row.
+        chance = np.concatenate([[1], np.cumprod(1 - counts.censored / counts.at_risk)[:-1], [0]])
+        self.followed = chance[np.searchsorted(counts.times, event_times)]
+        self.weight, left_at = 1 / chance[self.step[y["competing"]]], y["time"][y["competing"]]
+        self.gone_by_event = np.searchsorted(left_at, event_times)
+        self.gone_by_step = np.searchsorted(left_at, counts.times)
+        self.events_by_step = np.searchsorted(event_times, counts.times)
+        self.events_by_going = np.searchsorted(event_times, left_at, side="right")
+
+    def at_risk(self, values: np.ndarray) -> np.ndarray:
+        """The stratum's `values`, summed over those who linger at each event time."""
+        return self.followed * _before(values[self.gone] * self.weight)[self.gone_by_event]
+
+    def exposure(self, steps: np.ndarray) -> np.ndarray:
+        """A value for each event time, summed for each row that is `gone` as it lingers."""
+        return self.weight * _from_here(self.followed * steps)[self.events_by_going]
+
+    def influence(self, z: np.ndarray, mean: np.ndarray, sums: Sums) -> np.ndarray:
+        """How each row moves one term's score through the curve of censoring."""
+        weight, faded = sums.weight[self.gone] * self.weight, self.followed * sums.hazard
+        gone, events, counts = self.gone_by_step, self.events_by_step, self.counts
+        pull = _before(weight * z[self.gone])[gone] * _from_here(faded)[events]
+        pull -= _before(weight)[gone] * _from_here(faded * mean)[events]
+        pull /= counts.at_risk
+        usual = np.cumsum(pull * counts.censored / counts.at_risk)
+        return self.censored * pull[self.step] - usual[self.step]
 
 
 class Stratum:
-    """Rows in order of time. One with a competing event stays at risk afterwards, weighted by
-    the chance that it would still be followed. `Z` is (terms, rows) throughout."""
+    """Rows in order of time. `Z` is (terms, rows) throughout."""
 
-    def __init__(self, y: np.ndarray, rows: np.ndarray) -> None:
+    def __init__(self, y: np.ndarray, rows: np.ndarray, followed: np.ndarray) -> None:
         self.rows = rows[np.argsort(y["time"][rows], kind="stable")]
-        y = y[self.rows]
-        self.event, self.censored = y["event"].copy(), ~(y["event"] | y["competing"])
-        self.counts = counts = tally(y)
-        self.step = np.searchsorted(counts.times, y["time"])
-        self.first = np.searchsorted(y["time"], counts.times)
-        # As in cmprsk, those who have an event are still at risk of censoring at that time.
-        self.followed = np.append(1.0, np.cumprod(1 - counts.censored / counts.at_risk)[:-1])
-        self.lingers = y["competing"] / self.followed[self.step]
+        y, followed = y[self.rows], followed[self.rows]
+        self.event = y["event"].copy()
+        times, self.events = np.unique(y["time"][self.event], return_counts=True)
+        self.first = np.searchsorted(y["time"], times)
+        self.passed = np.searchsorted(times, y["time"], side="right")
+        self.parts = [
+            Lingering(y, np.flatnonzero(followed == each), times) for each in np.unique(followed)
+        ]
 
     def derivatives(self, Z: np.ndarray, coef: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """The log pseudo-likelihood, with Breslow's ties, its score and its information."""
-        failing = np.flatnonzero(self.counts.events)
-        sums, hazard = self._sums(Z, coef, failing), np.zeros(len(self.first))
-        hazard[failing] = sums.hazard
-        expected, means = self._exposure(sums.weight, hazard), sums.means
-        information = (Z * expected) @ Z.T - (means * self.counts.events[failing]) @ means.T
-        return sums.value, Z @ (self.event - expected), information
+        value, weight, hazard, means = self._sums(Z, coef)
+        expected = weight * self._exposure(hazard)
+        information = (Z * expected) @ Z.T - (means * self.events) @ means.T
+        return value, Z @ (self.event - expected), information
 
     def influence(self, Z: np.ndarray, coef: np.ndarray) -> np.ndarray:
         """Each row's share of the score, with its effect on the censoring weights."""
-        _, weight, hazard, means, lingering = self._sums(Z, coef, np.arange(len(self.first)))
-        shares, faded, counts = np.empty(Z.shape), self.followed * hazard, self.counts
-        expected, to_come = self._exposure(weight, hazard), _from_here(faded)
-        for term, (z, mean, lingered) in enumerate(zip(Z, means, lingering[1:], strict=True)):
-            own = self.event * (z - mean[self.step])
-            own += self._exposure(weight, hazard * mean) - z * expected
-            pull = (lingered * to_come - lingering[0] * _from_here(faded * mean)) / counts.at_risk
-            usual = np.cumsum(pull * counts.censored / counts.at_risk)
-            shares[term] = own + self.censored * pull[self.step] - usual[self.step]
+        sums, shares = self._sums(Z, coef), np.empty(Z.shape)
+        exposure = self._exposure(sums.hazard)
+        for share, z, mean in zip(shares, Z, sums.means, strict=True):
+            share[:] = sums.weight * (self._exposure(sums.hazard * mean) - z * exposure)
+            share[self.event] += z[self.event] - np.repeat(mean, self.events)
+            for part in self.parts:
+                share[part.rows] += part.influence(z, mean, sums)
         return shares
 
-    def _sums(self, Z: np.ndarray, coef: np.ndarray, steps: np.ndarray) -> Sums:
-        """At these `steps` among the times, which must include those with an event."""
+    def _sums(self, Z: np.ndarray, coef: np.ndarray) -> Sums:
         score = coef @ Z
         score -= score.max()
-        weight, first = np.exp(np.maximum(score, -600)), self.first[steps]
-        gone = np.flatnonzero(self.lingers)
-        lingers, before = self.lingers[gone], np.searchsorted(gone, first)
-        at_risk, lingering = np.empty((2, 1 + len(Z), len(steps)))
-        for row, z in enumerate([1.0, *Z]):
-            weighted = weight * z
-            lingering[row] = np.append(0.0, np.cumsum(weighted[gone] * lingers))[before]
-            at_risk[row] = _from_here(weighted)[first] + self.followed[steps] * lingering[row]
-        total, events = at_risk[0], self.counts.events[steps]
-        value = score @ self.event - events @ np.log(total)
-        return Sums(value, weight, events / total, at_risk[1:] / total, lingering)
+        weight = np.exp(np.maximum(score, -600))
+        total = self._at_risk(weight)
+        means = np.array([self._at_risk(weight * z) for z in Z]) / total
+        value = score @ self.event - self.events @ np.log(total)
+        return Sums(value, weight, self.events / total, means)
 
-    def _exposure(self, weight: np.ndarray, steps: np.ndarray) -> np.ndarray:
-        """For each row, a value for each time, summed by the row's weight in that risk set."""
-        faded = self.followed * steps
-        after = (_from_here(faded) - faded)[self.step]
-        return weight * (steps.cumsum()[self.step] + self.lingers * after)
+    def _at_risk(self, values: np.ndarray) -> np.ndarray:
+        return _from_here(values)[self.first] + sum(part.at_risk(values) for part in self.parts)
+
+    def _exposure(self, steps: np.ndarray) -> np.ndarray:
+        """A value for each event time, summed for each row by its share in that risk set."""
+        exposure = _before(steps)[self.passed]
+        for part in self.parts:
+            exposure[part.gone] += part.exposure(steps)
+        return exposure
 
 
-def layers_of(y: np.ndarray, strata: np.ndarray) -> list[Stratum]:
-    return [Stratum(y, np.flatnonzero(strata == each)) for each in np.unique(strata)]
+def layers_of(
+    y: np.ndarray, strata: np.ndarray, followed: np.ndarray | None = None
+) -> list[Stratum]:
+    """Within a stratum, the rows with one code in `followed` share a curve of censoring."""
+    codes = np.zeros(len(y), int) if followed is None else followed
+    return [Stratum(y, np.flatnonzero(strata == each), codes) for each in np.unique(strata)]
 
 
 class FineGrayFit(LinearFit):
     """The coefficients and sandwich variance of R's `cmprsk::crr`.
 
-    Each of the `layers` has its own baseline and censoring curve, and `groups` clusters the
+    Each of the `layers` has its own baseline and censoring curves, and `groups` clusters the
     errors. There is no penalty, so a term that runs to infinity is not `estimable_`. The
     climb starts from the fit `near`, if one is given.
     """
@@ -151,5 +181,13 @@ def _maximise(
     return coef, inverse
 
 
+def _before(values: np.ndarray) -> np.ndarray:
+    """The sum of the values before each place, and then of all."""
+    sums = np.zeros(len(values) + 1)
+    np.cumsum(values, out=sums[1:])
+    return sums
+
+
 def _from_here(values: np.ndarray) -> np.ndarray:
-    return values[::-1].cumsum()[::-1]
+    """The sum of the values from each place on, and then 0."""
+    return _before(values[::-1])[::-1]

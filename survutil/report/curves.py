@@ -11,7 +11,14 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from survutil.data.cohort import Cohort
-from survutil.evaluation.incidence import Curve, at_risk, cumulative_incidence, followed_at
+from survutil.evaluation.group_outcomes import FEW_AT_RISK, common_start, since
+from survutil.evaluation.incidence import (
+    JUST_AFTER,
+    Curve,
+    at_risk,
+    cumulative_incidence,
+    followed_at,
+)
 from survutil.report import privacy
 from survutil.report.methods import describe
 from survutil.report.methods.patients import Curves
@@ -29,9 +36,8 @@ from survutil.report.style import (
     styled,
     wrap,
 )
-from survutil.report.wording import count
+from survutil.report.wording import count, duration
 
-FEW_AT_RISK = 10
 PUBLIC_STEPS, EXACT_STEPS = 400, 5000
 LOW_TO_HIGH = {2: [BLUE, RED], 3: [BLUE, ORANGE, RED], 4: [BLUE, SKY, ORANGE, RED]}
 BELOW: dict[str, Any] = {
@@ -39,6 +45,7 @@ BELOW: dict[str, Any] = {
     "textcoords": "offset points",
     "size": 8,
 }
+MARGIN = BELOW | {"xycoords": "axes fraction"}
 ROW, LETTERS_OF_NAME_AN_INCH = 11.5, 3
 DASH, TOO_FEW = "–", "too few events"
 # What `show` must add to the caption of a panel.
@@ -59,6 +66,12 @@ def time_label(cohort: Cohort) -> str:
 def risk_label(cohort: Cohort, rising: bool) -> str:
     free = "Surviving" if cohort.event_name == "death" else f"Free of {cohort.event_name}"
     return f"Risk of {cohort.event_name}" if rising else free
+
+
+def among_those_left(cohort: Cohort, start: float) -> str:
+    """Whom a curve that begins at `start` is about; nothing if that is 0."""
+    free = "alive" if cohort.event_name == "death" else f"free of {cohort.event_name}"
+    return f" in those still {free} at {duration(start, cohort.time_unit)}" if start else ""
 
 
 def time_points(cohort: Cohort) -> np.ndarray:
@@ -97,17 +110,30 @@ def survival_curves(
     if groups is None:
         groups = pd.Categorical.from_codes(np.zeros(cohort.n, int), ["All"])
     cohort, groups = cohort.select([]), pd.Categorical(cohort.row_for_row(groups))
+    if start := common_start(cohort, groups):
+        groups = groups[cohort.y["time"] > start * JUST_AFTER]
+    panels = _panels(since(cohort, start), groups, title, width, start)
+    for axes in panels if start else ():
+        note = f"The curves are estimated{among_those_left(cohort, start)}."
+        CAPTION_NOTES[axes] = f"{note} {CAPTION_NOTES.get(axes, '')}".strip()
+        axes.set_xlim(left=start)
+    return panels
+
+
+def _panels(
+    cohort: Cohort, groups: pd.Categorical, title: str, width: float, start: float
+) -> list[Axes]:
     if (privacy.tally(cohort, groups)[:-1] >= max(cohort.min_cell, 1)).sum() > len(PALETTE):
         end = np.quantile(cohort.y["time"], 0.97)
-        marks = _marks(end, ticks=3)
+        marks = _marks(start, end, ticks=3)
         return [_small_panel(cohort, each, marks, end) for each in _groups(cohort, groups, marks)]
     end = time_points(cohort)[-1] or np.median(cohort.y["time"])
-    marks = _marks(end, ticks=5)
+    marks = _marks(start, end, ticks=5)
     drawn = _groups(cohort, groups, marks)
     size = (width, 3.0 + 0.22 * len(drawn))
     axes = panel(time_label(cohort), risk_label(cohort, _rising(cohort)), title, size)
     _draw_groups(axes, cohort, drawn, marks, end, drop=-54)
-    axes.annotate("At risk", (0, 0), (-16, -43), ha="right", weight="bold", **BELOW)
+    axes.annotate("At risk", (0, 0), (-16, -43), ha="right", weight="bold", **MARGIN)
     if cohort.min_cell > 1:
         _footnote(axes, drawn, cohort.min_cell)
     if len(drawn) > 1 or _is_blank(axes):
@@ -132,9 +158,10 @@ def _steps(cohort: Cohort) -> privacy.Steps | None:
     return privacy.Steps(times, times, np.column_stack([times, times]))
 
 
-def _marks(end: float, ticks: int) -> np.ndarray:
-    marks = np.array(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]).tick_values(0, end))
-    return marks[(marks >= 0) & (marks <= end)]
+def _marks(start: float, end: float, ticks: int) -> np.ndarray:
+    marks = np.array(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]).tick_values(start, end))
+    # Nobody is at risk at a late start itself, but only after it.
+    return marks[(marks > start if start else marks >= 0) & (marks <= end)]
 
 
 def _groups(cohort: Cohort, groups: pd.Categorical, marks: np.ndarray) -> list[Group]:
@@ -225,7 +252,7 @@ def _footnote(axes: Axes, groups: Sequence[Group], min_cell: int) -> None:
         note += "\nThe curve passes through each box."
     if any(DASH in group.at_risk for group in groups):
         note += f"\nA dash hides a number that would give one under {min_cell}."
-    axes.annotate(note, (0, 0), (-16, -50 - ROW * len(groups)), va="top", color=GREY, **BELOW)
+    axes.annotate(note, (0, 0), (-16, -50 - ROW * len(groups)), va="top", color=GREY, **MARGIN)
 
 
 def _key(axes: Axes, groups: Sequence[Group], room: int) -> None:
@@ -233,7 +260,7 @@ def _key(axes: Axes, groups: Sequence[Group], room: int) -> None:
     named = all(len(group.name) <= room for group in groups)
     for row, group in enumerate(groups):
         text, colour = (group.name, INK) if named else ("━━", group.colour)
-        axes.annotate(text, (0, 0), (-20, -54 - ROW * row), ha="right", color=colour, **BELOW)
+        axes.annotate(text, (0, 0), (-20, -54 - ROW * row), ha="right", color=colour, **MARGIN)
     lines = [line for line in axes.lines if line.get_alpha() is None]
     names = [str(line.get_label()) for line in lines]
     longest = max(map(len, names))

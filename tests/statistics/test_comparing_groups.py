@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import survutil as su
+from survutil.data.cohort import Source
 from survutil.data.outcome import clusters, other_cause
 from survutil.datasets.trials import HEART, MYELOMA, PBC_IN_MONTHS
 from survutil.evaluation.incidence import at_risk, cumulative_incidence
@@ -18,6 +19,7 @@ from survutil.folders import find_book
 
 R = json.loads((find_book() / "book/data/r_groups.json").read_bytes())
 PBC, THREE = R["pbc"], ["placebo", "age", "edema"]
+SIMULATED = Source("Simulated", "simulated", "", 0)
 
 
 def close(ours, theirs):
@@ -115,6 +117,56 @@ def test_fine_and_gray(pbc):
     table = su.fine_gray(*fitted(pbc, THREE))
     same_terms(table.terms["adjusted"], PBC["fine_gray"])
     same_terms(table.terms["crude"].iloc[0], PBC["fine_gray_crude"])
+
+
+def test_fine_and_gray_with_a_curve_of_censoring_for_each_stage(pbc):
+    Z, stage = su.Encoder().fit_transform(pbc.X[THREE]), pd.factorize(pbc.X["stage"])[0]
+    fit = FineGrayFit(Z, layers_of(pbc.y, np.zeros(pbc.n, int), stage))
+    close(fit.coef_, PBC["fine_gray_by_stage"]["coef"])
+    # In crr's errors, each curve moves every group's weights. In ours it moves only its own.
+    assert_allclose(fit.se_, PBC["fine_gray_by_stage"]["se"], rtol=0.005)
+    twice, one = np.tile(np.arange(pbc.n), 2), np.zeros(2 * pbc.n, int)
+    doubled = FineGrayFit(Z[twice], layers_of(pbc.y[twice], one, np.repeat([0, 1], pbc.n)))
+    close(doubled.se_ * 2**0.5, PBC["fine_gray"]["se"])
+
+
+def test_fine_and_gray_finds_no_effect_of_an_era_that_is_only_followed_less():
+    found, late = [], np.arange(1000) < 500
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        happens, other = rng.exponential([[4], [1.7]], (2, 1000))
+        leaves = np.where(late, rng.uniform(0.3, 2, 1000), rng.uniform(5, 10, 1000))
+        time = np.minimum.reduce([happens, other, leaves])
+        y = su.outcome(time, time == happens, time == other)
+        cohort = su.Cohort(pd.DataFrame({"late": late * 1.0}), y, SIMULATED)
+        table = su.fine_gray(*fitted(cohort, ["late"]))
+        assert table.censored_by == ["late"]
+        found.append(table.terms["adjusted"].loc["late"])
+    coef, se = np.transpose(found)
+    assert abs(coef.mean()) < 3 * se.mean() / np.sqrt(20)
+    assert 0.6 < coef.std() / se.mean() < 1.4
+
+
+def test_a_subgroup_with_no_events_in_either_arm_has_no_ratio(simulate):
+    cohort = simulate(400, 0, columns=2)
+    spared = ~cohort.y["event"] & (np.arange(400) % 3 == 0)
+    kind = pd.Categorical(np.where(spared, "c", np.tile(list("aabb"), 100)))
+    cohort = cohort.with_column("kind", kind).with_column("arm", np.arange(400) % 2 * 1.0)
+    table = su.subgroup_effects(*fitted(cohort, ["arm", "kind"]), "arm", ["kind"])
+    assert table["ratio"].isna().tolist() == [False, False, True]
+    assert table.tests["kind"].df == 1
+
+
+def test_a_death_among_the_first_to_enter_does_not_set_the_median():
+    # Two enter at 50, and one dies at 53.7. A hundred enter at 55, and die one by one until 95.
+    entry = np.array([50, 50, *[55] * 100], float)
+    y = su.outcome([53.7, 96, *np.linspace(55.4, 95, 100)], np.ones(102, bool))
+    cohort = su.Cohort(pd.DataFrame(index=range(102)), y, SIMULATED, time_unit="years", entry=entry)
+    table, means = su.medians(cohort), su.restricted_means(cohort, 80)
+    assert (table.start, table["median"].item()) == (54, pytest.approx(75.4))
+    assert "in those still free of the event at 54 years" in su.in_words(table)
+    assert "at 54 years" in su.in_words(means)
+    assert su.medians(cohort.take(np.arange(1, 102))).start == 50
 
 
 def test_fine_and_gray_with_strata_clusters_and_a_level_with_no_events(simulate):

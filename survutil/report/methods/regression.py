@@ -82,6 +82,13 @@ def _ratio_table(table: RatioTable) -> Iterator[Method]:
     if table.kind == "subdistribution":
         text = "Subdistribution hazard ratios were estimated by Fine and Gray's model."
         yield in_abstract(method("regression", text, "fine1999"))
+        text = "Its weights came from the chance of being followed in the whole cohort."
+        if table.censored_by:
+            text = (
+                f"Censoring depended on {spoken(table.cohort, table.censored_by)}, so its weights "
+                "were estimated within groups that were followed alike."
+            )
+        yield method("regression", text)
     elif table.kind == "competing":
         yield method("regression", f"The same Cox model was fitted for {table.cohort.event_name}.")
     else:

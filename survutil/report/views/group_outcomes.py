@@ -10,6 +10,7 @@ from survutil.evaluation.group_outcomes import Medians, RestrictedMeans, parts
 from survutil.evaluation.intervals import Estimate
 from survutil.report import privacy
 from survutil.report.asides import Advice
+from survutil.report.curves import among_those_left
 from survutil.report.exhibits import Exhibit, Table
 from survutil.report.views.counts import hiding_note, level_counts
 from survutil.report.views.forms import exhibits, recorded, sentences
@@ -29,7 +30,8 @@ def _median_exhibits(table: Medians, caption: str) -> Iterator[Exhibit]:
         risks = _shown(table, f"risk.{horizon:g}", horizon).values()
         texts = [privacy.HIDDEN if each is None else percent(each, 1) for each in risks]
         frame[f"Risk{by_horizon(horizon, unit)}"] = texts
-    lead = caption or f"Median time to {cohort.event_name}, and its risk at fixed times."
+    among = among_those_left(cohort, table.start)
+    lead = caption or f"Median time to {cohort.event_name}, and its risk at fixed times{among}."
     yield Table(frame.rename_axis("Group"), lead + _notes(table, frame))
 
 
@@ -39,6 +41,7 @@ def _median_sentences(table: Medians) -> Iterator[str]:
     what = f"The median time to {cohort.event_name}"
     if cohort.y["competing"].any():
         what = f"The time to a 50% risk of {cohort.event_name}"
+    what += among_those_left(cohort, table.start)
     texts = {
         name: _median(table, each, f" {cohort.time_unit}") for name, each in medians.items() if each
     }
@@ -46,19 +49,13 @@ def _median_sentences(table: Medians) -> Iterator[str]:
         yield f"{what} was not reached in any group."
     elif texts:
         yield f"{what} was {_in_each(table, texts)}."
-    if thin := table.marked("thin"):
-        where = f" in {_quoted(thin)}" if len(table) > 1 else ""
-        yield (
-            f"Few patients{where} were under observation at an early event, which swayed the whole "
-            "curve after it."
-        )
-        yield Advice("A `landmark` would start it later.")
 
 
 @recorded.register
 def _medians_recorded(table: Medians) -> dict[str, Any]:
     risks = {each: _keyed(table, f"risk.{each:g}", each) for each in map(float, table.horizons)}
-    return {"median": _keyed(table, "median"), "risk": risks}
+    found = {"median": _keyed(table, "median"), "risk": risks}
+    return found | {"start": table.start} if table.start else found
 
 
 @exhibits.register
@@ -167,7 +164,8 @@ def _with_unit(estimate: Estimate, digits: int, unit: str) -> str:
 def _mean_words(table: RestrictedMeans) -> str:
     event, span = table.cohort.event_name, duration(table.horizon, table.cohort.time_unit)
     what = "survival" if event == "death" else f"time free of {event}"
-    return f"The restricted mean {f'time lost to {event}' if table.lost else what} up to {span}"
+    mean = f"The restricted mean {f'time lost to {event}' if table.lost else what} up to {span}"
+    return mean + among_those_left(table.cohort, table.start)
 
 
 def _in_each(table: Medians | RestrictedMeans, texts: dict[str, str]) -> str:
