@@ -53,12 +53,12 @@ from survutil.datasets.trials import HEART, MYELOMA, PBC_IN_MONTHS
 from survutil.evaluation import (
     calibration,
     cox_checks,
-    hazard_ratios,
     incidence,
     intervals,
     metrics,
 )
 from survutil.evaluation.agreement import Agreement, Checks, Coverage, agree, covers
+from survutil.evaluation.cox_statistics import cox_statistics
 from survutil.evaluation.error_rates import error_rates, run_trial, trials
 from survutil.evaluation.follow_up import FollowUp
 from survutil.evaluation.sample_size import riley
@@ -656,7 +656,7 @@ def one_fit(draw: int) -> dict[str, bool]:
         "coefficient": holds(intervals.around(coefficient, fitted.se_["a"]), TRUE_COEF["a"]),
         "bootstrap": holds(intervals.around(coefficient, resampled.std()), TRUE_COEF["a"]),
         "curve": low <= true_risk(person) <= high,
-        "imputed": holds(hazard_ratios.cox_statistics(imputed).intervals["b"], TRUE_COEF["b"]),
+        "imputed": holds(cox_statistics(imputed).intervals["b"], TRUE_COEF["b"]),
     }
 
 

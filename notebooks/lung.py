@@ -78,6 +78,7 @@ from survutil import number, p_value, percent
 from survutil.data.outcome import single_cause
 from survutil.datasets.embedded import NCCTG
 from survutil.evaluation import explain, hazard_ratios, intervals, metrics
+from survutil.evaluation.cox_statistics import cox_statistics
 from survutil.models.hunting import BlindCox, Hunt, HuntedCox, Hunting, hunt
 from survutil.parallel import parallel_map, seeds
 from survutil.report import plots, privacy
@@ -334,7 +335,7 @@ results["cox"] = ratios = su.hazard_ratios(cox, fitted_on)
 su.show(ratios, caption="Cox regression on our training rows.")
 
 # %%
-ours = hazard_ratios.cox_statistics(model, fitted_on)
+ours = cox_statistics(model, fitted_on)
 results["cox"] = {"test": ours.test, "concordance_se": ours.concordance_se}
 gap = (ratios.fit.coef - ours.coef).abs().max()
 su.show(ours.test, caption="Three tests that every coefficient is zero.")
@@ -495,7 +496,7 @@ class Refit(NamedTuple):
 
 def refit(training: su.Cohort, test: su.Cohort) -> Refit:
     model, complete = fit_chosen(training)
-    return Refit(training, test, model, complete, hazard_ratios.cox_statistics(model, complete))
+    return Refit(training, test, model, complete, cox_statistics(model, complete))
 
 
 # %%

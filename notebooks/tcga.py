@@ -80,7 +80,8 @@ import survutil as su
 from survutil import listed, model_name, number, percent
 from survutil.data.outcome import single_cause
 from survutil.datasets.tcga import tcga_datasets, tcga_table
-from survutil.evaluation import groups, hazard_ratios, incidence, intervals, metrics
+from survutil.evaluation import groups, incidence, intervals, metrics
+from survutil.evaluation.cox_statistics import cox_statistics
 from survutil.models.base import reseeded
 from survutil.models.concordance import harrell_se
 from survutil.models.splits import Split, at_most, event_split, random_split
@@ -241,13 +242,13 @@ def steps_up(membership: pd.Categorical, patients: su.Cohort) -> list[su.Estimat
     """The log hazard ratio of each group against the one below it."""
     above = membership.codes[:, None] > np.arange(len(membership.categories) - 1)
     cox = su.Cox().fit(above.astype(float), single_cause(patients.y), patients.groups)
-    return list(hazard_ratios.cox_statistics(cox).intervals.values())
+    return list(cox_statistics(cox).intervals.values())
 
 
 # %% tags=["paper-cohort"]
 def ratio_for_men(patients: su.Cohort, strata: tuple[str, ...] = ()) -> su.Estimate:
     cox = su.Cox(strata=strata).fit(patients.X[[*strata, "sex"]], patients.y)
-    return hazard_ratios.cox_statistics(cox).intervals["sex=Male"].exp()
+    return cox_statistics(cox).intervals["sex=Male"].exp()
 
 
 results["men"] = men = {

@@ -15,8 +15,8 @@ from survutil.evaluation.intervals import (
     standard_error,
     unseen_variance,
 )
-from survutil.models.encoding import spline_basis
 from survutil.models.logistic import fit_logistic, with_intercept
+from survutil.models.terms import spline_basis
 
 
 class HeldOut(NamedTuple):

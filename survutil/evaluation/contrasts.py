@@ -9,7 +9,8 @@ import pandas as pd
 from survutil.data.cohort import Cohort
 from survutil.evaluation.groups import levels
 from survutil.models.conditioning import tamed
-from survutil.models.encoding import Category, Encoder, Number, log_shifts
+from survutil.models.encoding import Encoder, log_shifts
+from survutil.models.terms import Category, Number
 
 
 class Contrast(NamedTuple):

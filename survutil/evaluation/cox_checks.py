@@ -10,9 +10,10 @@ from survutil.data.cohort import Cohort
 from survutil.data.outcome import outcome
 from survutil.evaluation.incidence import Curve, cumulative_incidence
 from survutil.models.cox import Cox
-from survutil.models.cox_fit import ChiSquare, CoxFit
-from survutil.models.encoding import Number, spline_basis, spline_knots
+from survutil.models.cox_fit import CoxFit
 from survutil.models.likelihood import derivatives, evaluate, score_residuals, tied_means
+from survutil.models.linear_fit import ChiSquare
+from survutil.models.terms import Number, spline_basis, spline_knots
 
 # A test's statistic is averaged over this many of the imputed data sets.
 MOST_COPIES = 5

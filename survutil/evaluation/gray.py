@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from survutil.models.cox_fit import ChiSquare
+from survutil.models.linear_fit import ChiSquare
 
 
 def gray_test(y: np.ndarray, groups: ArrayLike) -> ChiSquare:

@@ -10,8 +10,8 @@ from survutil.data.cohort import Cohort
 from survutil.data.outcome import as_outcome, clusters
 from survutil.data.reading.levels import patients_by_level
 from survutil.evaluation.incidence import at_risk
-from survutil.models.cox_fit import ChiSquare
 from survutil.models.likelihood import RiskSets, score_residuals
+from survutil.models.linear_fit import ChiSquare
 
 FEW_VALUES = 5
 FEWEST_IN_SUBGROUP = 10

@@ -10,7 +10,7 @@ import pandas as pd
 from survutil.data.cohort import Cohort
 from survutil.errors import InputError
 from survutil.evaluation.incidence import Censoring
-from survutil.models.encoding import learn_category, stratum_codes
+from survutil.models.terms import learn_category, stratum_codes
 
 FEWEST_FOLLOWED = 5
 CUSTOMARY: dict[str, list[float]] = {

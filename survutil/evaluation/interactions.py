@@ -14,8 +14,8 @@ from survutil.evaluation.joint_tests import NO_TEST, JointTest, joint_test
 from survutil.evaluation.ratio_tables import completed_terms, ratio_cells
 from survutil.evaluation.tables import EstimateTable
 from survutil.models.cox import Cox
-from survutil.models.cox_fit import LinearFit
-from survutil.models.encoding import stratum_codes
+from survutil.models.linear_fit import LinearFit
+from survutil.models.terms import stratum_codes
 
 
 class SubgroupEffects(EstimateTable):

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import null_space
 
-from survutil.models.cox_fit import ChiSquare, CoxFit, LinearFit
+from survutil.models.cox_fit import CoxFit
 from survutil.models.likelihood import maximise
+from survutil.models.linear_fit import ChiSquare, LinearFit
 
 
 class JointTest(NamedTuple):

@@ -6,8 +6,8 @@ import numpy as np
 
 from survutil.data.cohort import Cohort
 from survutil.models.cox import Cox
-from survutil.models.encoding import Category, Number
 from survutil.models.hazard import NoEffects
+from survutil.models.terms import Category, Number
 
 
 def penalised_values(model: Cox, cohort: Cohort) -> dict[str, list[Any] | None]:

@@ -18,9 +18,9 @@ from survutil.evaluation.joint_tests import NO_TEST, joint_test
 from survutil.evaluation.subdistribution import FineGrayFit, layers_of
 from survutil.evaluation.tables import EstimateTable
 from survutil.models.cox import Cox
-from survutil.models.cox_fit import LinearFit, PooledFit
-from survutil.models.encoding import stratum_codes
 from survutil.models.hazard import NoEffects
+from survutil.models.linear_fit import LinearFit, PooledFit
+from survutil.models.terms import stratum_codes
 
 Fitter = Callable[[Sequence[np.ndarray], np.ndarray], LinearFit]
 SIDES = ("crude", "adjusted")

@@ -9,7 +9,7 @@ from survutil.data.cohort import Cohort
 from survutil.evaluation.cox_checks import SIGNIFICANCE
 from survutil.evaluation.joint_tests import JointTest, joint_test
 from survutil.models.cox import Cox
-from survutil.models.encoding import Number
+from survutil.models.terms import Number
 
 POINTS = 60
 TAIL = 0.025

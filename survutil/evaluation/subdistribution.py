@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from survutil.evaluation.incidence import tally
-from survutil.models.cox_fit import LinearFit
+from survutil.models.linear_fit import LinearFit
 
 # A term has no estimate if the others, or the climb to infinity, inflate its variance this much.
 INFLATED = 1e7

@@ -10,11 +10,13 @@ from sklearn.utils import check_consistent_length
 
 from survutil.data.outcome import as_outcome, clusters
 from survutil.errors import FitError
-from survutil.models.cox_fit import CoxFit, LinearFit, PooledFit
-from survutil.models.encoding import Encoder, Predictors, encode
+from survutil.models.cox_fit import CoxFit
+from survutil.models.encoding import Encoder, Predictors
 from survutil.models.hazard import FEWEST_COMPETING, Cause, HazardModel
 from survutil.models.imputation import impute
 from survutil.models.likelihood import RiskSets, Ties
+from survutil.models.linear_fit import LinearFit, PooledFit
+from survutil.models.terms import encode
 
 FEWEST_IMPUTATIONS, MOST_IMPUTATIONS = 5, 40
 MOST_IMPUTED_ROWS = 400_000

@@ -14,10 +14,21 @@ from survutil.data.outcome import other_cause
 from survutil.errors import FitError
 from survutil.models.absolute_risk import incidence, time_grid
 from survutil.models.base import SurvivalModel
-from survutil.models.encoding import Encoder, Predictors, learn_category, stratum_codes
+from survutil.models.encoding import Encoder, Predictors
 from survutil.models.likelihood import RiskSets, Ties
+from survutil.models.terms import learn_category, stratum_codes
 
 FEWEST_COMPETING = 10
+
+
+class Effects(NamedTuple):
+    """Coefficients for one unit of each term, and the terms of a patient whose score is 0."""
+
+    coef_: np.ndarray
+    centre_: np.ndarray
+
+    def predict(self, Z: np.ndarray) -> np.ndarray:
+        return ((Z - self.centre_) * self.coef_).sum(axis=1)
 
 
 class NoEffects(NamedTuple):

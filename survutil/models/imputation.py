@@ -12,8 +12,8 @@ import numpy as np
 from scipy.special import expit, log_expit
 
 from survutil.models.conditioning import tamed
-from survutil.models.encoding import Category, Number, spline_basis
 from survutil.models.likelihood import RiskSets, derivatives, gram
+from survutil.models.terms import Category, Number, spline_basis
 
 # How much of its past the chain may remember at its first copy, and from one copy to the next.
 LEFT_OF_START, LEFT_OF_LAST = 0.002, 0.2

@@ -11,7 +11,7 @@ from sksurv.svm import FastSurvivalSVM
 from survutil.data.outcome import single_cause
 from survutil.models.cox_fit import CoxFit
 from survutil.models.encoding import Encoder
-from survutil.models.hazard import HazardModel, LinearPath
+from survutil.models.hazard import Effects, HazardModel, LinearPath
 from survutil.models.lasso_solver import LassoSolver
 from survutil.models.splits import k_folds
 
@@ -26,16 +26,6 @@ class LassoPath(LinearPath):
 
     likelihood: np.ndarray
     separated: np.ndarray
-
-
-class Effects(NamedTuple):
-    """Coefficients for one unit of each term, and the terms of a patient whose score is 0."""
-
-    coef_: np.ndarray
-    centre_: np.ndarray
-
-    def predict(self, Z: np.ndarray) -> np.ndarray:
-        return ((Z - self.centre_) * self.coef_).sum(axis=1)
 
 
 def lasso_path(

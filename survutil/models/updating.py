@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from survutil.models.cox_fit import CoxFit
-from survutil.models.encoding import Category, Encoder, Number
-from survutil.models.hazard import Cause, HazardModel
+from survutil.models.encoding import Encoder
+from survutil.models.hazard import Cause, Effects, HazardModel
+from survutil.models.terms import Category, Number
 
 
 class SameTerms(Encoder):
@@ -31,16 +31,6 @@ class SameTerms(Encoder):
         if isinstance(rule, Number) and isinstance(learnt, Number):
             return replace(learnt, log_shift=rule.log_shift, knots=rule.knots)
         return learnt
-
-
-class Score(NamedTuple):
-    """A log hazard whose coefficients were not fitted one by one."""
-
-    coef_: np.ndarray
-    centre_: np.ndarray
-
-    def predict(self, Z: np.ndarray) -> np.ndarray:
-        return ((Z - self.centre_) * self.coef_).sum(axis=1)
 
 
 class Recalibrated(HazardModel):
@@ -76,6 +66,6 @@ class Recalibrated(HazardModel):
             factor = 1.0
             if self.slope:
                 factor = CoxFit((Z @ coefficients)[:, None], y, self.ties, strata).coef_[0]
-            score = Score(factor * coefficients, Z.mean(axis=0))
+            score = Effects(factor * coefficients, Z.mean(axis=0))
             causes.append(self._with_baselines(score, [Z], y, strata))
         return causes

@@ -19,9 +19,10 @@ from survutil.evaluation.horizons import strata_reach
 from survutil.evaluation.penalised import penalised_values
 from survutil.models.absolute_risk import incidence, time_grid
 from survutil.models.cox import Cox
-from survutil.models.encoding import Category, Encoder, Number, encode, stratum_codes, usual_terms
+from survutil.models.encoding import Encoder
 from survutil.models.filling import Filler
 from survutil.models.hazard import HazardModel, NoEffects
+from survutil.models.terms import Category, Number, encode, stratum_codes, usual_terms
 from survutil.report import privacy
 from survutil.report.follow_up_limits import limits, unsupported
 from survutil.report.ranges import accepted_range, fitted_range

@@ -13,7 +13,7 @@ from survutil.data.outcome import outcome
 from survutil.evaluation.groups import log_rank
 from survutil.models.conditioning import wild
 from survutil.models.cox_fit import CoxFit
-from survutil.models.encoding import spline_basis, spline_knots
+from survutil.models.terms import spline_basis, spline_knots
 
 R = json.loads(Path(__file__).with_name("r_cox.json").read_bytes())
 both_ties = pytest.mark.parametrize("ties", ["efron", "breslow"])

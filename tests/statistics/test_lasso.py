@@ -12,9 +12,9 @@ from numpy.testing import assert_allclose
 from scipy.special import ndtri
 
 import survutil as su
-from survutil.models.encoding import MANY_NUMBERS
 from survutil.models.lasso_solver import LassoSolver
 from survutil.models.likelihood import RiskSets
+from survutil.models.terms import MANY_NUMBERS
 from survutil.report.model_file import risks
 
 GLMNET = json.loads(Path(__file__).with_name("r_lasso.json").read_bytes())

@@ -10,8 +10,8 @@ from survutil.evaluation.interactions import SubgroupEffects
 from survutil.evaluation.ratio_tables import RatioTable
 from survutil.evaluation.spline_curves import SplineCurves
 from survutil.models.cox import Cox
-from survutil.models.encoding import Number
 from survutil.models.linear import Lasso
+from survutil.models.terms import Number
 from survutil.report.methods.forms import Method, gap, in_abstract, method, methods
 from survutil.report.names import spoken
 from survutil.report.wording import listed, rounded

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from survutil.evaluation.cox_checks import Linearity, ProportionalHazards, effect_over_time
-from survutil.models.cox_fit import ChiSquare
+from survutil.models.linear_fit import ChiSquare
 from survutil.report import plots
 from survutil.report.asides import Aside
 from survutil.report.curves import time_label

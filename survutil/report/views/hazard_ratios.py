@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from survutil.evaluation.contrasts import Contrast
-from survutil.evaluation.hazard_ratios import CoxStatistics, HazardRatios
+from survutil.evaluation.cox_statistics import CoxStatistics
+from survutil.evaluation.hazard_ratios import HazardRatios
 from survutil.evaluation.intervals import Estimate
 from survutil.evaluation.joint_tests import JointTest
 from survutil.evaluation.tables import EstimateTable
