@@ -40,13 +40,14 @@ def _commands(book: Path) -> Iterator[tuple[str, str, str]]:
     yield "`--help`", "--help", ""
     yield "`params lung`", "params lung", ""
     yield "A refused parameter", "run lung -p sead 7", ""
+    yield "`build --quick`, the first after installing", "build --quick --out quick", ""
+    yield "`build --quick`", "build --quick --out quick", ""
     yield "`build`, nothing cached", "build", "build"
     yield "`build`, nothing changed", "build", "build"
     page = book / "notebooks/lung.py"
     page.write_text(page.read_text().replace("# ## Audit", "# ## The audit"))
     yield "`build`, one page of prose edited", "build", "build"
     yield "`diff` of two whole books", "diff _build _build", ""
-    yield "`build --quick`", "build --quick --out quick", ""
     for chapter in Book(book).chapters:
         yield f"`run {chapter}`", f"run {chapter} --out one", ""
     yield "`sweep cox`, 8 runs", "sweep cox -g seed 1..8 --out swept", ""
@@ -80,7 +81,8 @@ def _commands(book: Path) -> Iterator[tuple[str, str, str]]:
 
 
 def _measure(line: str, folder: Path, cache: str) -> tuple[float, float]:
-    environment = os.environ | {"SURVUTIL_CACHE": str(folder.parent / f"cache{hash(cache)}")}
+    caches = {"SURVUTIL_CACHE": f"cache{hash(cache)}", "NUMBA_CACHE_DIR": "compiled"}
+    environment = os.environ | {name: str(folder.parent / each) for name, each in caches.items()}
     command = [Path(sys.executable).with_name("survutil"), *shlex.split(line)]
     start, peak = time.monotonic(), 0
     with (folder / "log.txt").open("w+") as log:

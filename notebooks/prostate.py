@@ -292,8 +292,8 @@ for horizon in times:
     panels.append(plots.roc_curves(rocs, f"By {when[horizon]}", cohort.min_cell))
 su.show(*panels, caption="ROC curves on the test rows.", alt="ROC curves of DeepSurv and Cox.")
 su.say(
-    f"On this split the network's C is {compared(test_c['gain'])} Cox's: the difference is {number(test_c['gain'], 3)}.",
-    f"Up to {unscored} bootstrap draws had too few events for a score, and are left out of it."
+    f"On this split the network's C was {compared(test_c['gain'])} Cox's: the difference was {number(test_c['gain'], 3)}.",
+    f"Up to {unscored} bootstrap draws had too few events for a score, and were left out of it."
     if unscored
     else "",
 )
@@ -516,9 +516,9 @@ results["against_splines"] = lead = scores.difference("deepsurv", "cox_spline", 
 # %%
 su.show(ranking, caption="Discrimination, cross-validated, with 95% intervals.")
 su.say(
-    f"Each of the {len(scores.folds)} folds searches {inner_trials} networks.",
+    f"Each of the {len(scores.folds)} folds searched {inner_trials} networks.",
     su.in_words(ranking),
-    f"The network's C is {compared(lead)} that of Cox with splines: the difference is {number(lead, 3)}.",
+    f"The network's C was {compared(lead)} that of Cox with splines: the difference was {number(lead, 3)}.",
 )
 
 # %% [markdown]

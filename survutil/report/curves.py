@@ -45,7 +45,7 @@ BELOW: dict[str, Any] = {
     "textcoords": "offset points",
     "size": 8,
 }
-MARGIN = BELOW | {"xycoords": "axes fraction"}
+MARGIN: dict[str, Any] = BELOW | {"xycoords": "axes fraction"}
 ROW, LETTERS_OF_NAME_AN_INCH = 11.5, 3
 DASH, TOO_FEW = "–", "too few events"
 # What `show` must add to the caption of a panel.
