@@ -12,7 +12,7 @@ from survutil.data.cohort import Cohort, Source
 from survutil.data.load import Dataset, load_cohort
 from survutil.data.options import Reading
 from survutil.data.outcome import outcome
-from survutil.data.reading.model_levels import FOR_MODEL
+from survutil.data.reading.model_levels import CODES, FOR_MODEL
 from survutil.data.reading.predictors import suspect_code
 from survutil.data.reading.units import DAYS, NO_UNIT
 from survutil.data.reading.words import listing, quote
@@ -67,6 +67,7 @@ def _pattern(described: Mapping[str, Any], reading: Reading) -> Cohort:
         }
     )
     X.attrs[FOR_MODEL] = True
+    X.attrs[CODES] = {name: each.get("codes", {}) for name, each in described.items()}
     unit = reading.show_time_in or NO_UNIT
     return Cohort(X, outcome([], []), Source("", "user", "", 0), time_unit=unit)
 

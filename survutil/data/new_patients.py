@@ -12,6 +12,7 @@ from survutil.data.options import Reading
 from survutil.data.reading import levels
 from survutil.data.reading.column import Column
 from survutil.data.reading.files import read_table
+from survutil.data.reading.model_levels import with_codes
 from survutil.data.reading.numbers import read_numbers
 
 Known = Sequence[str] | Mapping[str, float] | None
@@ -39,14 +40,17 @@ class NewPatients:
 
 
 def read_predictors(
-    path: str | Path, columns: Mapping[str, Known], reading: Options = None
+    path: str | Path,
+    columns: Mapping[str, Known],
+    reading: Options = None,
+    codes: Mapping[str, Mapping[str, str]] | None = None,
 ) -> NewPatients:
-    """Read each column as the values that the model knows for it."""
+    """Read each column as the values that the model knows for it, or as their `codes`."""
     options = Reading.of(reading)
     table = read_table(path, [*columns, *filter(None, [options.patient])], options)
     X, unknown, texts = {}, {}, {}
     for name, known in columns.items():
-        column = Column.of(table, name, options)
+        column = with_codes(Column.of(table, name, options), (codes or {}).get(name, {}))
         X[name] = _values(column, known)
         unknown[name] = pd.isna(X[name]) & ~column.missing
         if unknown[name].any():

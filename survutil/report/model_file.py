@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from survutil.data.cohort import Cohort
+from survutil.data.reading.model_levels import CODES
 from survutil.evaluation.groups import levels
 from survutil.evaluation.horizons import strata_reach
 from survutil.evaluation.penalised import penalised_values
@@ -184,6 +185,9 @@ def _describe(rule: Number | Category, cohort: Cohort, per: Mapping[str, float])
     described = {**asdict(rule), "label": cohort.label(rule.name)}
     if isinstance(rule, Category):
         del described["ordinal"]
+        codes = cohort.X.attrs.get(CODES, {}).get(rule.name, {})
+        if codes := {code: level for code, level in codes.items() if level in rule.levels}:
+            described["codes"] = codes
         return described | {"type": "category"}
     values = np.unique(cohort.X[rule.name].dropna()).tolist()
     if len(values) == 2:

@@ -28,11 +28,14 @@ class _Category(_Saved):
     type: Literal["category"]
     fill: str
     levels: list[str]
+    codes: dict[str, str] = {}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.fill not in self.levels or len(set(self.levels)) < len(self.levels):
             raise ValueError("`levels` must be distinct, and hold `fill`")
+        if not set(self.codes.values()) <= set(self.levels):
+            raise ValueError("each of `codes` must stand for one of `levels`")
         return self
 
 

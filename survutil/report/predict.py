@@ -23,7 +23,10 @@ from survutil.report.wording import count, counted, listed
 
 
 def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]) -> str:
-    """Write one row of risks for each row of `file`, and return a summary to print."""
+    """Write one row of risks for each row of `file`, and return a summary to print.
+
+    If no row gets a risk, the file still gives the reasons, and the summary is an `InputError`.
+    """
     saved = _load(folder)
     _check_replaceable(out)
     described = [*saved["predictors"], *saved["strata"]]
@@ -33,7 +36,8 @@ def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]
             "The report's calculator gives it."
         )
     known = {each["name"]: _known(each) for each in described}
-    new = read_predictors(file, known, reading)
+    codes = {each["name"]: each.get("codes", {}) for each in described}
+    new = read_predictors(file, known, reading, codes)
     X, outside, impossible = new.X, new.unknown.copy(), new.unknown.copy()
     for each in (each for each in described if each["type"] == "number"):
         name = each["name"]
@@ -68,7 +72,10 @@ def predict_file(folder: Path, file: Path, out: Path, reading: Mapping[str, Any]
     if unsupported(saved, X).any():
         advice += limit_sentences(saved)
     lines = [*new.notes, *_summary(saved, table, scored, out), landmark_note(saved), *advice]
-    return "\n".join(filter(None, lines))
+    said = "\n".join(filter(None, lines))
+    if np.isnan(chances).all():
+        raise InputError(f"No row got a risk.\n{said}")
+    return said
 
 
 def _known(described: Mapping[str, Any]) -> Known:

@@ -11,6 +11,7 @@ import pytest
 import survutil as su
 from survutil.cli import main
 from survutil.data.cohort import Cohort, Source
+from survutil.data.model_cohort import load_for_model
 from survutil.errors import InputError
 from survutil.report.model_file import risks
 from survutil.report.model_input import load_model
@@ -27,11 +28,11 @@ HEADER = "age,marker,stage,smoker,site\n"
 def predict(tmp_path, capsys):
     """The command on the released model, with any changes: its table, and what it printed."""
 
-    def call(text, *more, **changes):
+    def call(text, *more, status=0, **changes):
         model, new, out = (tmp_path / name for name in ("model.json", "new.csv", "risks.csv"))
         model.write_text(json.dumps(released() | changes))
         new.write_text(text, encoding="utf-8")
-        assert main(list(map(str, ["predict", model, new, "--out", out, *more]))) == 0
+        assert main(list(map(str, ["predict", model, new, "--out", out, *more]))) == status
         return pd.read_csv(out).fillna({"outside_range": "", "filled": ""}), capsys.readouterr().out
 
     return call
@@ -60,6 +61,43 @@ def test_a_landmark_is_saved_and_told_to_whoever_uses_the_model(tmp_path):
     with pytest.raises(InputError, match="Set `landmark` to 2, or to 0"):
         Published(load_model(file), read())
     assert Published(load_model(file), read(landmark=0)).cohort.landmark == 2
+
+
+def coded_model(folder, names):
+    """Simulated patients with the codes 1, 2 and, in two of them, 3; and their saved model."""
+    rng, kind = np.random.default_rng(0), np.repeat([1, 2, 3], [120, 78, 2])
+    frame = pd.DataFrame({"t": rng.exponential(9 / kind), "e": 1, "kind": kind})
+    frame.to_csv(folder / "all.csv", index=False)
+    frame[kind < 3].to_csv(folder / "common.csv", index=False)
+    columns = {"time": "t", "event": "e", "predictors": ["kind"], "levels": {"kind": names}}
+    cohort = su.read_cohort(folder / "all.csv", **columns)
+    saved = su.export_model(su.Cox().fit(cohort.X, cohort.y), cohort, [5])
+    (folder / "model.json").write_text(json.dumps(saved))
+    return load_model(folder / "model.json")
+
+
+def test_a_model_takes_the_codes_of_its_own_file_but_keeps_no_rare_one(tmp_path):
+    saved = coded_model(tmp_path, {"1": "mild", "2": "severe", "3": "rare"})
+    assert saved["predictors"][0]["codes"] == {"1": "mild", "2": "severe"}
+    (new := tmp_path / "new.csv").write_text("kind\n1\nmild\n2.0\nSevere\n3\n")
+    predict_file(tmp_path / "model.json", new, tmp_path / "risks.csv", {})
+    mild, severe = risks(saved, pd.DataFrame({"kind": ["mild", "severe"]}))[:, 0]
+    found = pd.read_csv(tmp_path / "risks.csv")["risk_5"]
+    np.testing.assert_allclose(found, [mild, mild, severe, severe, np.nan])
+
+    def counts(**reading):
+        outcome = {"time": "t", "event": "e", "event_value": None}
+        cohort = load_for_model(saved, tmp_path / "common.csv", [], outcome, reading)
+        return cohort.X["kind"].value_counts().to_dict()
+
+    assert counts() == {"mild": 120, "severe": 78}
+    assert counts(levels={"kind": {"1": "severe", "2": "mild"}}) == {"mild": 78, "severe": 120}
+    with pytest.raises(InputError, match='does not know "grave"'):
+        counts(levels={"kind": {"1": "grave"}})
+
+
+def test_codes_that_could_be_taken_for_names_are_not_saved(tmp_path):
+    assert "codes" not in coded_model(tmp_path, {"1": "0", "2": "1", "3": "2"})["predictors"][0]
 
 
 def test_a_stored_model_gives_the_risks_that_its_format_describes(tmp_path):
@@ -96,8 +134,8 @@ def test_only_the_name_of_the_pool_is_scored_as_the_pool(predict):
     assert 'write "Other (pooled)"' in said
 
 
-def test_a_file_with_no_row_to_score_still_gets_its_reasons(predict):
-    table, _ = predict(HEADER + "60,0,I,0,north\n60,2,I,0,moon\n")
+def test_a_file_with_no_row_to_score_fails_and_still_gets_its_reasons(predict):
+    table, _ = predict(HEADER + "60,0,I,0,north\n60,2,I,0,moon\n", status=2)
     assert list(table["outside_range"]) == ["marker", "site"]
     assert table["risk_5"].isna().all()
 

@@ -1,16 +1,20 @@
 """A category read for a model that already exists, whose levels cannot be changed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
+from survutil.data.reading.column import Column
 from survutil.data.reading.levels import POOL
 from survutil.data.reading.words import level_key, listing, quote
 from survutil.errors import InputError
 
 FOR_MODEL = "for_model"
 """The key in a frame's `attrs` that marks its columns as a model's, and not another file's."""
+CODES = "codes"
+"""The key in a frame's `attrs` for each category's `level_codes`."""
 UNNAMED = "Other (reference)"
 """The first level of a typed model that neither names its reference nor implies one."""
 OPPOSITES = (
@@ -44,6 +48,26 @@ def implied_reference(named: Sequence[str]) -> str:
         if keys == {level_key(stem + step) for step in rest[: len(named)]}:
             return stem + first
     return UNNAMED
+
+
+def level_codes(column: Column, levels: Sequence[str]) -> dict[str, str]:
+    """The level that each of a column's codes stands for; none, if a code is another level's name.
+
+    They come from the labels and not from the patients, and a pooled level has none.
+    """
+    named = {level_key(level): level for level in levels}
+    keys = {code: level_key(label) for code, label in column.labels.items()}
+    renamed = {code: key for code, key in keys.items() if level_key(code) != key}
+    if any(level_key(code) in named for code in renamed):
+        return {}
+    return {code: named[key] for code, key in renamed.items() if key in named}
+
+
+def with_codes(column: Column, codes: Mapping[str, str]) -> Column:
+    """The column with a model's names for any codes that it does not name itself."""
+    own = set(map(level_key, column.labels))
+    others = {code: level for code, level in codes.items() if level_key(code) not in own}
+    return replace(column, labels={**column.labels, **others})
 
 
 def model_levels(name: str, values: pd.Categorical, unknown: pd.Categorical) -> pd.Categorical:

@@ -11,7 +11,13 @@ from survutil.data.options import Reading
 from survutil.data.reading import levels, pooling
 from survutil.data.reading.column import Column
 from survutil.data.reading.dates import is_dates, read_dates
-from survutil.data.reading.model_levels import FOR_MODEL, model_levels
+from survutil.data.reading.model_levels import (
+    CODES,
+    FOR_MODEL,
+    level_codes,
+    model_levels,
+    with_codes,
+)
 from survutil.data.reading.numbers import (
     is_numeric,
     missing_code,
@@ -53,6 +59,7 @@ class Typing:
     min_cell: int
     notes: list[str] = field(default_factory=list)
     pooled: dict[str, dict[str, str]] = field(default_factory=dict)
+    codes: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def frame(self, names: Sequence[str], like: pd.DataFrame | None, dates: bool) -> pd.DataFrame:
         """The named columns. One that is in `like` takes its type and levels from there."""
@@ -77,8 +84,9 @@ class Typing:
             else:
                 columns[name] = self._conformed(column, like)
         frame = pd.DataFrame(columns, index=self.table.index)
-        if pooled := {name: self.pooled[name] for name in names if name in self.pooled}:
-            frame.attrs[POOLED] = pooled
+        for key, found in ((POOLED, self.pooled), (CODES, self.codes)):
+            if own := {name: found[name] for name in names if found.get(name)}:
+                frame.attrs[key] = own
         return frame
 
     def _typed(self, column: Column, dates: bool) -> np.ndarray | pd.Categorical:
@@ -110,6 +118,7 @@ class Typing:
         found = levels.checked_categories(column)
         values, pooled, notes = pooling.arrange(name, found, self.groups, self.min_cell, reference)
         self.notes += notes
+        self.codes[name] = level_codes(column, list(values.categories))
         if pooled:
             self.pooled[name] = pooled
         return values
@@ -117,9 +126,10 @@ class Typing:
     def _conformed(self, column: Column, like: pd.DataFrame) -> pd.Categorical:
         name, known = column.name, list(like[column.name].cat.categories)
         levels.check_own_levels(self.table, name, self.reading)
-        values, unknown = levels.conform(column, known, like.attrs.get(POOLED, {}).get(name))
         if like.attrs.get(FOR_MODEL):
-            return model_levels(name, values, unknown)
+            self.codes[name] = codes = like.attrs[CODES][name]
+            return model_levels(name, *levels.conform(with_codes(column, codes), known))
+        values, unknown = levels.conform(column, known, like.attrs.get(POOLED, {}).get(name))
         if unknown.categories.empty:
             return values
         if values.isna().all():
