@@ -154,6 +154,7 @@ working_title(
 
 # %%
 default_example = cohort.source.kind != "user" and not any([*columns.values(), reading, strata])
+competing = cohort.y["competing"].any()
 example = default_example and bool(external) and external.source.name == GBSG.title
 sections = {
     "validation": external,
@@ -161,6 +162,7 @@ sections = {
     "score": score,
     "example": example,
     "cox": choice.model != "lasso",
+    "competing": competing,
     "lasso": choice.model == "lasso",
     "always": "always" in regression,
     "shapley": not choice.cut_down,
@@ -214,11 +216,10 @@ su.show(
 )
 
 # %%
-competing = cohort.y["competing"].any()
 if competing:
     su.say(
-        f"Some patients had a competing event first. The cumulative incidence of {cohort.event_name}{when} was {percent(observed[last].value, 1)}.",
-        f"With those patients censored, 1 − Kaplan-Meier would have given {percent(kaplan_meier[last].value, 1)}.",
+        f"In the whole cohort, the cumulative incidence of {cohort.event_name}{when} was {percent(observed[last].value, 1)}.",
+        f"With competing events censored, 1 − Kaplan-Meier would have given {percent(kaplan_meier[last].value, 1)}.",
         Aside("Every absolute risk here is a cumulative incidence."),
     )
 elif np.isfinite(median_time):
@@ -280,6 +281,15 @@ su.say(su.in_words(ratios))
 curves = su.spline_curves(cox, cohort)
 su.show(curves)
 su.say(su.in_words(curves))
+
+# %% [markdown] tags=["cox", "competing"]
+# Every risk also depends on the model of the competing event, since a patient who has that first cannot have this one.
+
+# %% tags=["cox", "competing"]
+results["competing_cox"] = other = su.ratio_table(cox, cohort, per=steps, competing=True)
+if not other.empty:
+    su.show(other, figures=False)
+    su.say(su.in_words(other))
 
 # %% [markdown] journal_title="" tags=["lasso"]
 # ### What the LASSO keeps
@@ -376,10 +386,11 @@ all_scores = su.cross_validate(
 )
 all_scores = all_scores.describing(choice.described)
 scores = all_scores.only(compared)
+several = len(scores.models) > 1
 
 # %%
 results["cv"] = ranking = su.discrimination(scores)
-su.show(ranking)
+su.show(ranking, figures=several)
 su.say(Aside(f"There were {len(scores.folds)} folds in all."), su.in_words(ranking))
 
 # %% [markdown] journal_title="" tags=["always"]
@@ -426,7 +437,7 @@ su.say(backwards)
 
 # %%
 results["cv"] = calibration = su.calibration(scores)
-su.show(calibration)
+su.show(calibration, figures=several)
 su.say(su.in_words(calibration), calibration_figures(calibration, choice.model))
 
 # %% [markdown] journal_title=""
@@ -438,7 +449,7 @@ su.say(su.in_words(calibration), calibration_figures(calibration, choice.model))
 
 # %%
 results["cv"] = benefit = su.net_benefit(scores)
-su.show(benefit)
+su.show(benefit, figures=several)
 su.say(su.in_words(benefit))
 
 # %% [markdown] journal_title=""
@@ -553,7 +564,7 @@ su.say(su.in_words(beyond))
 # %% tags=["validation"]
 for judge in (su.discrimination, su.calibration, su.net_benefit):
     results["validation"] = findings = judge(validated)
-    su.show(findings)
+    su.show(findings, figures=several)
     figures = calibration_figures(findings, choice.model) if judge is su.calibration else ""
     su.say(su.in_words(findings), figures)
 
@@ -710,10 +721,17 @@ def summarise(judged: Evaluation) -> None:
         f"; {listed(better or ['no other model'])} did clearly better" if len(table) > 1 else ""
     )
     c_index = number(table.estimates("harrell_c")[choice.model], 3, null=0.5)
+    place, trial = where(judged), "In that cohort"
+    if judged is scores:
+        place, trial = "in the development cohort", "In cross-validation"
+    findings = [
+        f"{trial}, {subject} had a C-index of {c_index} over all follow-up{rivals}.",
+        *verdict_sentences(accuracy, summary=True),
+        calibration_figures(accuracy, choice.model),
+    ]
     su.say(
-        f"The {'cumulative incidence' if competing else 'risk'} of {cohort.event_name} {where(judged)} was {observed_risks(accuracy)}.",
-        f"Over all follow-up {where(judged)}, {subject} had a C-index of {c_index}{rivals}.",
-        Passage([*verdict_sentences(accuracy), calibration_figures(accuracy, choice.model)]),
+        f"The {'cumulative incidence' if competing else 'risk'} of {cohort.event_name} {place} was {observed_risks(accuracy)}.",
+        Passage(findings),
         Aside(left_out(judged, times)),
         bullets=True,
     )

@@ -179,7 +179,7 @@ prediction = published.prediction(times)
 tested = checks.judge_fixed(prediction, cohort, times, seed)
 results["validation"] = ranking = su.discrimination(tested)
 results["published"] = ranking.loc["published"].filter(regex="^(harrell_c|uno_c|auc)")
-su.show(ranking)
+su.show(ranking, figures=False)
 
 # %% tags=["main-figure"]
 thirds = su.cut_scores(prediction.risk, np.quantile(prediction.risk, [1 / 3, 2 / 3]), THIRDS)
@@ -258,7 +258,7 @@ results["published"] = calibration.loc["published"]
 results["risk.predicted"] = predicted = {
     each: tested.predicted("published", each) for each in times
 }
-su.show(calibration)
+su.show(calibration, figures=False)
 su.say(su.in_words(calibration), calibration_figures(calibration, "published"))
 
 # %% tags=["risks", "main-figure"]
@@ -388,7 +388,12 @@ su.say(
 means = su.listed(percent(each, 1) for each in predicted.values())
 su.say(
     f"The {'cumulative incidence' if competing else 'risk'} of {cohort.event_name} was {observed_risks(calibration)}. On average, the model predicted {means}.",
-    Passage([*verdict_sentences(calibration), calibration_figures(calibration, "published")]),
+    Passage(
+        [
+            *verdict_sentences(calibration, summary=True),
+            calibration_figures(calibration, "published"),
+        ]
+    ),
     Advice(
         "The model allows for a competing event, and this cohort records none. If there were any, name them as “competing”, or its risks will look too low."
     )

@@ -33,7 +33,12 @@ PAGE = Page()
 
 @styled
 def show(
-    *things: Any, caption: str = "", alt: str = "", digits: int = 3, simulated: bool | None = None
+    *things: Any,
+    caption: str = "",
+    alt: str = "",
+    digits: int = 3,
+    simulated: bool | None = None,
+    figures: bool = True,
 ) -> None:
     """Display a value's tables and figures, a DataFrame as a table, or panels as one figure.
 
@@ -43,7 +48,7 @@ def show(
     numbers and estimates get `digits` decimals. Text is never read as markup.
 
     In a chapter whose main cohort is simulated, every caption says so. Pass `simulated` for a
-    table or figure that is made from other data.
+    table or figure that is made from other data. With `figures=False`, a value shows only tables.
 
     >>> su.show(pd.DataFrame({"C": [0.6404]}, ["Cox"]), caption="Concordance.")
     Concordance.
@@ -60,7 +65,8 @@ def show(
             present(Table(thing, caption, digits), simulated=simulated)
         else:
             describe(thing)
-            present(*exhibits(thing, caption), simulated=simulated)
+            own = [each for each in exhibits(thing, caption) if figures or isinstance(each, Table)]
+            present(*own, simulated=simulated)
 
 
 def present(*shown: Exhibit, simulated: bool | None = None) -> None:

@@ -12,8 +12,10 @@ from survutil.data.cohort import Cohort, Source
 from survutil.data.study import exclude_from_validation, load_study
 from survutil.evaluation.comparison import NULL, Evaluation, Fold, Prediction
 from survutil.report import privacy
+from survutil.report.asides import Passage, for_manuscript
 from survutil.report.model_file import risks
 from survutil.report.predict import predict_file
+from survutil.report.views.calibration import verdict_sentences
 from survutil.report.views.scores import left_out
 
 
@@ -73,6 +75,30 @@ def test_a_backwards_model_is_called_backwards_and_harmful():
     assert "the wrong way round" in words
     assert "too extreme" not in words
     assert "does not clearly beat" not in words
+
+
+def test_an_abstract_gives_its_verdicts_at_every_horizon():
+    scores = judge(simulate(), [2.0, 5.0])
+    scores.folds[0].predictions["cox"].incidence[:, 0] = 0.9 + scores.cohort.X["x"] / 100
+    summary = Passage(verdict_sentences(su.calibration(scores), summary=True))
+    words = " ".join(each["text"] for each in for_manuscript(summary))
+    assert "clearly beat giving everyone the same risk by 5 years, but did clearly worse" in words
+    assert "risks by 2 years from Cox were too high" in words
+    assert "For the risk by 5 years, neither" in words
+
+
+def test_a_risk_that_leaves_patients_out_is_set_beside_the_whole_curve():
+    cohort = simulate(ends=np.repeat([8, 2], [300, 100]), centre=centres(old=300, late=100))
+    whole = su.percent(su.observed_risk(cohort.y, 5).value, 1)
+    assert f"nobody out, gave {whole} by 5 years" in su.in_words(
+        su.calibration(judge(cohort, [5.0]))
+    )
+
+
+@pytest.mark.parametrize(("competing", "said"), [(3, "fewer than 5"), (12, "12")])
+def test_competing_events_are_named_and_counted(competing, said):
+    cohort = replace(simulate(competing=competing), competing_name="death")
+    assert f"event (death) came first in {said} of the patients" in su.in_words(cohort)
 
 
 def test_a_part_of_a_cohort_gives_no_count_to_subtract_from_the_whole():

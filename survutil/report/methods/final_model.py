@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from survutil.data.reading.limits import MAX_TERMS
 from survutil.evaluation.final_model import FinalChoice, Overfitting
 from survutil.evaluation.signature import KeptRatios
 from survutil.report.methods.forms import Method, method, methods
@@ -14,10 +15,10 @@ from survutil.report.wording import count, counted
 def _choice(choice: FinalChoice) -> Iterator[Method]:
     text = f"The final model was {SUBJECTS[choice.model]}"
     if not choice.asked:
-        text += (
-            f", by a rule fixed in advance: {counted(choice.terms, 'coefficient')} could be fitted "
-            f"without a penalty given {count(choice.needed)} events or more"
-        )
+        need = f"at least {count(choice.needed)} events for {counted(choice.terms, 'coefficient')}"
+        if choice.terms > MAX_TERMS:
+            need = f"at most {count(MAX_TERMS)} coefficients"
+        text += f", by a rule fixed in advance: Cox given {need}, and otherwise the LASSO"
     yield method("regression", f"{text}.")
 
 

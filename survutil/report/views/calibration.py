@@ -1,7 +1,6 @@
 """Whether the predicted risks are right."""
 
 from collections.abc import Iterator
-from itertools import chain, repeat
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,6 +8,7 @@ from matplotlib.figure import Figure
 
 from survutil.evaluation.calibration import calibration_curve
 from survutil.evaluation.comparison import NULL, Evaluation
+from survutil.evaluation.incidence import observed_risk
 from survutil.evaluation.performance import Calibration, suffix
 from survutil.report import privacy
 from survutil.report.asides import Aside
@@ -92,7 +92,8 @@ def _sentences(table: Calibration) -> Iterator[str]:
     yield f"The observed risk {where(scores)} was {observed_risks(table)}."
     if note := left_out(scores, scores.horizons):
         yield note
-    yield from verdict_sentences(table, named=True)
+    yield from _whole_curve(scores)
+    yield from verdict_sentences(table)
     if ranking := _rank_only(table):
         yield f"There was no absolute risk to check from {listed(ranking)}."
 
@@ -120,50 +121,61 @@ def calibration_figures(table: Calibration, model: str) -> str:
     )
 
 
-def verdict_sentences(table: Calibration, named: bool = False) -> Iterator[str]:
-    """What the intervals settle, at every horizon. Once the cohort is `named`, it is "there".
+def verdict_sentences(table: Calibration, summary: bool = False) -> Iterator[str]:
+    """What the intervals settle. A verdict that is given at one horizon is given at them all.
 
-    Until then the sentences are for a summary, and an abstract has room only for the faults.
+    An abstract, which is made from the `summary`, says nothing of faults if there are none.
     """
-    scores, praise = table.scores, str if named else Aside
-    places = chain([] if named else [where(scores)], repeat("there"))
+    scores = table.scores
     only = model_name(table.index[0]) if len(table) == 1 else ""
     scored = [each for each in scores.horizons if scores.follow_up(each).enough]
     if reason := too_few(scores, scores.horizons):
         yield reason
-    for words, by, won in _against_null(table, scored, only):
-        text = f"By Brier score {next(places)}, {words} giving everyone the same risk{by}."
-        yield praise(text) if won else text
+    if verdicts := list(_against_null(table, scored, only)):
+        (who, did, by), *others = verdicts
+        text = f"Judged by the Brier score, {who} {did} giving everyone the same risk{by}"
+        for who, did, by in others:
+            text += f", but {did} it{by}" if only else f"; {who} {did} it{by}"
+        yield f"{text}."
     faults = [
-        f"the risks{by} from {which(models, scores)} were {words}"
+        f"risks{by} from {which(models, scores)} were {words}"
         for name, words in FAULTS.items()
         for models, by in alike(scores, table.verdicts(name))
         if models
     ]
     if faults:
-        place = next(places)
-        yield f"{place[0].upper()}{place[1:]}, {'; '.join(faults)}."
-    elif scored:
-        by = by_horizons(scored, scores.cohort.time_unit, "or")
-        yield praise(
-            f"For the risk{by} {next(places)}, neither the calibration slope nor observed over "
-            f"expected clearly departed from 1 for {only or 'any model'}."
+        yield f"The {'; the '.join(faults)}."
+    if sound := [each for each in scored if not any(table.verdicts(n)[each] for n in FAULTS)]:
+        text = (
+            f"For the risk{by_horizons(sound, scores.cohort.time_unit, 'or')}, neither the "
+            "calibration slope nor observed over expected clearly departed from 1 for "
+            f"{only or 'any model'}."
         )
+        yield Aside(text) if summary and not faults else text
 
 
 def _against_null(
     table: Calibration, horizons: list[float | None], only: str
-) -> Iterator[tuple[str, str, bool]]:
-    """Who wins and who loses, with the horizons. A draw goes unsaid where every model loses."""
+) -> Iterator[tuple[str, str, str]]:
+    """Who did what, and by when. A draw goes unsaid where every model loses."""
     scores, won, lost = table.scores, table.verdicts("beat_null"), table.verdicts("lost_to_null")
-
-    nobody = f"{only} did not clearly beat" if only else "no model clearly beat"
     contested = {each: won[each] for each in horizons if len(lost[each]) < max(len(table), 1)}
     for models, by in alike(scores, contested):
-        yield f"{which(models, scores)} clearly beat" if models else nobody, by, bool(models)
+        if models:
+            yield which(models, scores), "clearly beat", by
+        else:
+            yield only or "no model", "did not clearly beat" if only else "clearly beat", by
     for models, by in alike(scores, lost):
         if models:
-            yield f"{which(models, scores)} did clearly worse than", by, False
+            yield which(models, scores), "did clearly worse than", by
+
+
+def _whole_curve(scores: Evaluation) -> Iterator[str]:
+    """Beside a risk for those who can be judged, the one that the cohort's curve shows."""
+    short = [each for each in scores.horizons if each and among(scores, each)]
+    if short and not scores.is_part:
+        risks = [percent(observed_risk(scores.y, at).value, 1) + when(scores, at) for at in short]
+        yield f"The plain curve, which leaves nobody out, gave {listed(risks)}."
 
 
 @recorded.register
@@ -201,4 +213,4 @@ def _draw(axes: Axes, scores: Evaluation, model: str, horizon: float | None) -> 
     axes.plot([0, top], [0, top], c=GREY, ls="--", lw=0.9)
     axes.set(xlim=(0, top), ylim=(0, top))
     percent_axis(axes.xaxis, 3)
-    percent_axis(axes.yaxis, 4)
+    percent_axis(axes.yaxis, 3)

@@ -15,6 +15,12 @@ from survutil.report.wording import count, counted, duration, percent
 
 @sentences.register
 def _cohort_sentences(cohort: Cohort) -> Iterator[str]:
+    if competing := int(cohort.y["competing"].sum()):
+        name = (
+            "" if cohort.competing_name == Cohort.competing_name else f" ({cohort.competing_name})"
+        )
+        size = privacy.shown_count(competing, cohort.min_cell).replace("<", "fewer than ")
+        yield f"A competing event{name} came first in {size} of the {cohort.row_noun}."
     incomplete = cohort.X.isna().any(axis=1)
     if incomplete.any():
         if privacy.complete_size(cohort) is None:

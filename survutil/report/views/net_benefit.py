@@ -22,7 +22,7 @@ from survutil.report.style import (
 )
 from survutil.report.views.forms import exhibits, recorded, sentences
 from survutil.report.views.scores import among, names, too_few, under_models, when, where, which
-from survutil.report.wording import percent
+from survutil.report.wording import number, percent
 
 
 @styled
@@ -73,6 +73,9 @@ def _sentences(table: NetBenefit) -> Iterator[str]:
             f"{rule}, {which(useful, table.scores) if useful else 'no model'} had a clearly "
             "higher net benefit than both acting on everyone and acting on no one."
         )
+        if len(table) == 1:
+            (gain,) = table.estimates("gain").values()
+            yield f"The gain over the better of those was {number(gain, 3, null=0)}."
 
 
 @recorded.register
