@@ -126,7 +126,7 @@ for section, applies in sections.items():
 
 # %% tags=["main-figure"]
 su.say(su.in_words(cohort))
-su.show_flow(cohort)
+su.show_flow(cohort, None if moving else groups)
 
 # %% tags=["no-group", "main-table"]
 su.show_baseline(cohort)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from survutil.data.cohort import Cohort
 from survutil.errors import FitError, InputError
+from survutil.evaluation.contrasts import by_predictor
 from survutil.evaluation.cox_checks import SIGNIFICANCE
 from survutil.evaluation.groups import FEW_VALUES, levels
 from survutil.evaluation.joint_tests import NO_TEST, JointTest, joint_test
@@ -19,7 +20,7 @@ from survutil.models.terms import stratum_codes
 
 
 class SubgroupEffects(EstimateTable):
-    _metadata = ["tests", "differing", "level", "group", "cohort"]  # noqa: RUF012
+    _metadata = ["tests", "differing", "level", "group", "overall", "cohort"]  # noqa: RUF012
 
 
 def subgroup_effects(
@@ -32,7 +33,8 @@ def subgroup_effects(
     group. Rows with no value of the column form a subgroup that is neither shown nor tested.
 
     The index is (column, subgroup, level). `tests` has each column's test of interaction, and
-    `differing` names those with a p-value under `level`, which allows for their number.
+    `differing` names those with a p-value under `level`, which allows for their number. `overall`
+    has the model's own `ratio` for each level.
 
     >>> table = su.subgroup_effects(su.Cox().fit(rossi.X, rossi.y), rossi, "fin", ["age"])
     >>> list(table.index), table.differing
@@ -56,7 +58,14 @@ def subgroup_effects(
     level = SIGNIFICANCE / max(len(tests), 1)
     differing = [name for name, test in tests.items() if test.p < level]
     known = {"tests": tests, "differing": differing, "level": level, "group": group}
-    return SubgroupEffects.of(rows, None, **known, cohort=cohort)
+    overall = {
+        each.value: ratio_cells("ratio", model.learner_, each.weights)
+        for each in by_predictor(model.encoder_, cohort, {}).values()
+        if (each.predictor, each.versus) == (group, arms.categories[0])
+    }
+    return SubgroupEffects.of(
+        rows, None, **known, overall=EstimateTable.of(overall, "level"), cohort=cohort
+    )
 
 
 def _with_events(cohort: Cohort, split: pd.Categorical, arms: pd.Categorical) -> np.ndarray:

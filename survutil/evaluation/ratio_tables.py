@@ -35,6 +35,14 @@ class RatioTable(EstimateTable):
         """The "crude" or "adjusted" coefficients, errors, ratios and tests."""
         return {**self.terms[side], "hr": self.estimates(side), "factor": self.tests[side]}
 
+    def reason(self, key: str) -> str:
+        """Why an adjusted ratio is unknown: "constant", "redundant" or, unpenalised, "infinite"."""
+        cox = self.model.causes_[-1 if self.kind == "competing" else 0].learner
+        used = self.contrasts[key].weights != 0
+        if cox.estimable_[used].all():
+            return "infinite"
+        return "constant" if cox.constant_[used].all() else "redundant"
+
 
 def ratio_table(
     model: Cox, cohort: Cohort, per: Mapping[str, float] | None = None, competing: bool = False

@@ -12,7 +12,7 @@ from survutil.evaluation.groups import FEW_VALUES, levels
 from survutil.report import privacy
 from survutil.report.exhibits import Table
 from survutil.report.privacy import HIDDEN
-from survutil.report.wording import Interval, count, percent, rounded
+from survutil.report.wording import Interval, count, percent, rounded, shared_decimals
 
 
 class Baseline(NamedTuple):
@@ -57,7 +57,7 @@ class _SideBySide:
         label, everyone = self.whole.label(name), self.whole.X[name]
         counted = everyone.dtype == "category" or everyone.nunique() <= FEW_VALUES
         if not counted:
-            decimals = max(len(rounded(each).partition(".")[2]) for each in _quartiles(everyone))
+            decimals = shared_decimals([q for part in self.parts for q in _quartiles(part.X[name])])
             yield label, [_median(part, name, decimals) for part in self.parts]
         groups = [self._grouped(part, name, counted) for part in (self.cohort, *self.parts)]
         cells = self._cells(groups[0], groups[1:])
@@ -70,7 +70,7 @@ class _SideBySide:
     def _grouped(self, part: Cohort, name: str, counted: bool) -> pd.Categorical:
         if counted:
             return levels(self.whole, name, part.X[name])
-        return pd.Categorical.from_codes(np.where(part.X[name].isna(), -1, 0), ["known"])
+        return privacy.known_values(part.X[name])
 
     def _cells(self, of_cohort: pd.Categorical, groups: list[pd.Categorical]) -> list[list[str]]:
         """The texts of each level's row, and then of the gaps'."""

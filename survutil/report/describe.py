@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import pandas as pd
+
 from survutil.data.cohort import Cohort
 from survutil.data.study import HELD_OUT
 from survutil.report import privacy
@@ -9,11 +11,12 @@ from survutil.report.baseline import baseline
 from survutil.report.display import present
 from survutil.report.exhibits import Flow
 from survutil.report.privacy import shown_count
+from survutil.report.views.counts import level_counts
 from survutil.report.wording import count
 
 
-def show_flow(cohort: Cohort) -> None:
-    """Display the steps from the source's rows to the patients analysed.
+def show_flow(cohort: Cohort, groups: pd.Categorical | None = None) -> None:
+    """Display the steps from the source's rows to the patients analysed, and into any `groups`.
 
     >>> su.show_flow(rossi)
     432 rows in the source data
@@ -35,8 +38,17 @@ def show_flow(cohort: Cohort) -> None:
     if competing := int(cohort.y["competing"].sum()):
         events += f" and {shown_count(competing, smallest)} competing events"
     steps.append((count(cohort.n), f"{analysed}, {events}", False))
-    flow = Flow(steps, "Flow of patients from the source data to the analysis.")
+    arms = [] if groups is None else _arms(cohort, groups)
+    flow = Flow(steps, "Flow of patients from the source data to the analysis.", arms)
     present(flow, simulated=cohort.source.kind == "simulated")
+
+
+def _arms(cohort: Cohort, groups: pd.Categorical) -> list[list[str]]:
+    counts = level_counts(cohort, groups).iloc[:-1]
+    return [
+        [str(level), f"Patients: {patients}", f"Events: {events}"]
+        for level, (patients, events) in counts.iterrows()
+    ]
 
 
 def show_baseline(

@@ -118,16 +118,21 @@ class Picture(Piece):
 
 @dataclass(frozen=True, repr=False)
 class Flow(Piece):
-    """Boxes down a line. Each step is a count, its words, and whether those patients left."""
+    """Boxes down a line. Each step is a count, its words, and whether those patients left.
+
+    Each of the `arms` at its end is a name and its counts.
+    """
 
     steps: Sequence[tuple[str, str, bool]]
     caption: str
+    arms: Sequence[Sequence[str]] = ()
 
     def as_data(self) -> dict[str, Any]:
-        return Picture([flow_chart(self.steps)], self.caption, repr(self)).as_data()
+        return Picture([flow_chart(self.steps, self.arms)], self.caption, repr(self)).as_data()
 
     def __repr__(self) -> str:
-        return "\n".join(f"{number} {words}" for number, words, _ in self.steps)
+        steps = [f"{number} {words}" for number, words, _ in self.steps]
+        return "\n".join([*steps, *map(". ".join, self.arms)])
 
     def _repr_html_(self) -> str:
         items = "".join(
@@ -135,8 +140,11 @@ class Flow(Piece):
             + f"<strong>{escape(number)}</strong> {escape(words)}</li>"
             for number, words, removed in self.steps
         )
+        if self.arms:
+            items += f"<li>{'<br>'.join(escape('. '.join(arm)) for arm in self.arms)}</li>"
         content = f'<ol class="flow">{items}</ol>{_caption(self.caption)}'
-        return _figure("result-figure", content, download=_drawing(flow_chart(self.steps)))
+        drawing = _drawing(flow_chart(self.steps, self.arms))
+        return _figure("result-figure", content, download=drawing)
 
 
 @dataclass(frozen=True, repr=False)

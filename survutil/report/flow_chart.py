@@ -1,4 +1,7 @@
-"""The patient flow as a figure: boxes down a line, with those who left to one side."""
+"""The patient flow as a figure: boxes down a line, with those who left to one side.
+
+The groups of a comparison stand side by side at its foot.
+"""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -11,19 +14,21 @@ from survutil.report.style import INK, Plot, styled, wrap
 
 # In inches.
 WIDTH, LINE, PADDING, SPACE, STEM, INDENT = 3.5, 0.145, 0.08, 0.2, 0.45, 0.85
-LETTERS_AN_INCH = 14
+LETTERS_AN_INCH, MOST_ACROSS = 14, 5
 
 
 @styled
-def flow_chart(steps: Sequence[tuple[str, str, bool]]) -> Figure:
-    """Each step is a count, its words, and whether those patients left."""
+def flow_chart(
+    steps: Sequence[tuple[str, str, bool]], arms: Sequence[Sequence[str]] = ()
+) -> Figure:
+    """Each step is a count, its words, and whether those patients left. An arm is its lines."""
     figure = Plot()
     axes = figure.add_axes((0, 0, 1, 1))
     top, stem_from = 0.02, None
     for removed, run in groupby(steps, key=lambda step: step[2]):
         texts = [f"{number} {words}" for number, words, _ in run]
         for boxed in [texts] if removed else [[text] for text in texts]:
-            bottom = _box(axes, boxed, INDENT if removed else 0.02, top)
+            bottom = _box(axes, boxed, (INDENT if removed else 0.02, WIDTH - 0.02), top)
             if removed:
                 _arrow(axes, (STEM, (top + bottom) / 2), (INDENT, (top + bottom) / 2))
             else:
@@ -31,16 +36,34 @@ def flow_chart(steps: Sequence[tuple[str, str, bool]]) -> Figure:
                     _arrow(axes, (STEM, stem_from), (STEM, top))
                 stem_from = bottom
             top = bottom + SPACE
+    width = WIDTH if len(arms) <= 2 else 2 * WIDTH
+    if len(arms) > MOST_ACROSS:
+        arms, width = [[". ".join(arm) for arm in arms]], WIDTH
+    if arms:
+        top = _branches(axes, arms, width, top) + SPACE
     height = top - SPACE + 0.02
-    axes.set(xlim=(0, WIDTH), ylim=(height, 0))
+    axes.set(xlim=(0, width), ylim=(height, 0))
     axes.set_axis_off()
-    figure.set_size_inches(WIDTH, height)
+    figure.set_size_inches(width, height)
     return figure
 
 
-def _box(axes: Axes, texts: Sequence[str], left: float, top: float) -> float:
+def _branches(axes: Axes, arms: Sequence[Sequence[str]], width: float, top: float) -> float:
+    """Draw a row of arms under one bar, and give the place of its lower edge."""
+    each, bottoms = (width - 0.04 + PADDING) / len(arms), []
+    for at, texts in enumerate(arms):
+        left = 0.02 + at * each
+        _arrow(axes, (left + STEM - 0.02, top), (left + STEM - 0.02, top + SPACE))
+        bottoms.append(_box(axes, texts, (left, left + each - PADDING), top + SPACE))
+    last = STEM + (len(arms) - 1) * each
+    axes.plot([STEM, STEM, last], [top - SPACE, top, top], c=INK, lw=0.8)
+    return max(bottoms)
+
+
+def _box(axes: Axes, texts: Sequence[str], sides: tuple[float, float], top: float) -> float:
     """Draw a box, and give the place of its lower edge."""
-    width, at = WIDTH - 0.02 - left, top + PADDING / 2
+    left, right = sides
+    width, at = right - left, top + PADDING / 2
     for text in texts:
         at += PADDING / 2
         for line in wrap(text, int((width - 2 * PADDING) * LETTERS_AN_INCH), None).splitlines():

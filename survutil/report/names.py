@@ -14,16 +14,21 @@ _COMMON = re.findall(
     """
     adjuvant age albumin alcohol alkaline anaemia arm ascites atrial bicarbonate bilirubin blood
     body calcium cancer cardiovascular cause centre chemotherapy cholesterol chronic clinical
-    comorbidity creatinine current diabetes diagnosis dialysis diastolic disease dose duration edema
-    education ejection ethnicity family female gender glucose grade group haemoglobin heart height
-    hemoglobin histologic histological histology hormonal hospital hypertension income kidney liver
-    lymph male marital menopausal metastasis metastases nodal nodes number oedema performance
-    phosphate platelet platelets positive potassium previous primary prior proteinuria prothrombin
-    race radiotherapy region renal serum sex site size smoker smoking sodium stage stroke surgery
-    surgical systolic therapy time total transplant treatment triglycerides tumor tumour type urea
-    urinary urine weight year
+    comorbidity creatinine current depth diabetes diagnosis dialysis diastolic disease distant dose
+    duration edema education ejection ethnicity extent family female gender glucose grade group
+    haemoglobin heart height hemoglobin histologic histological histology hormonal hospital
+    hypertension income kidney liver local lung lymph male marital menopausal metastases metastasis
+    nodal node nodes number oedema performance phosphate platelet platelets positive potassium
+    previous primary prior proteinuria prothrombin race radiotherapy region renal residual serum sex
+    site size smoker smoking sodium stage stroke surgery surgical systolic therapy time total
+    transplant treatment triglycerides tumor tumour type urea urinary urine vascular weight white
+    year
     """,
 )
+_COMMON_ENDING = re.compile(
+    r"(tion|sion|ity|ment|ness|logy|ical|ive|ism|itis|emia|osis|pathy|tomy)$"
+)
+_PLURAL = re.compile(r"\b(cells|lesions|metastases|nodes|platelets|symptoms|triglycerides)$")
 
 
 def spoken(cohort: Cohort, names: str | Iterable[str]) -> str:
@@ -55,7 +60,13 @@ def _mid_sentence(label: str, labels: list[str]) -> str:
     if sum(_BRACKETS.sub("", each).lower() == bare.lower() for each in labels) > 1:
         bare = label
     first = re.split(r"\W", bare)[0]
-    return bare[0].lower() + bare[1:] if first.istitle() and first.lower() in _COMMON else bare
+    common = first.lower() in _COMMON or _COMMON_ENDING.search(first)
+    return bare[0].lower() + bare[1:] if first.istitle() and common else bare
+
+
+def was(noun: str) -> str:
+    """The verb that agrees with a predictor's name."""
+    return "were" if _PLURAL.search(noun) and " of " not in noun else "was"
 
 
 def level_words(cohort: Cohort | None, name: str, level: str) -> str:
@@ -74,7 +85,8 @@ def subgroup_words(cohort: Cohort, subgroup: str) -> str:
     if _is_ours(cohort) and level in ("yes", "no"):
         words = phrase(cohort, label)
         return f"{'with' if level == 'yes' else 'without'} {words.more or words.noun}"
-    return f"where {spoken(cohort, label)} was {level}"
+    noun = spoken(cohort, label)
+    return f"where {noun} {was(noun)} {level}"
 
 
 def _is_ours(cohort: Cohort | None) -> bool:

@@ -13,8 +13,9 @@ import pandas as pd
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from survutil.models.absolute_risk import incidence
-from survutil.report.model_file import risks, saved_rule
-from survutil.report.wording import by_horizon, exact, percent
+from survutil.report import wording
+from survutil.report.model_file import on_penalty, risks, saved_rule
+from survutil.report.wording import by_horizon, exact
 
 MOST_PREDICTORS, MOST_TERMS, MOST_RISK_RULERS = 12, 30, 12
 # Marks further apart than this many points get others between them.
@@ -55,12 +56,14 @@ class RiskChart:
     """For each horizon's words, the risk by the values of the two predictors that matter most.
 
     The `others` are held at their usual values. `obstacle` says why there is no nomogram.
+    `penalised` marks the cells, row by row, whose risk rests on Firth's penalty.
     """
 
     tables: dict[str, pd.DataFrame]
     others: dict[str, Any]
     obstacle: str
     event: str
+    penalised: np.ndarray
 
 
 class _Effect:
@@ -197,30 +200,33 @@ def _risk_marks(chance: np.ndarray, totals: np.ndarray) -> list[Mark]:
     if len(wanted) < 5:
         finer = MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(low, high)
         wanted = [float(each) for each in finer if low <= each <= high]
-    ends = [Mark(0.0, float(low), _risk_text(low), needed=True)]
+    ends = [Mark(0.0, float(low), wording.chance(low, 1), needed=True)]
     if high < max(RISKS) or not wanted:
-        ends.append(Mark(float(totals[-1]), float(high), _risk_text(high), needed=True))
+        ends.append(Mark(float(totals[-1]), float(high), wording.chance(high, 1), needed=True))
     return ends + [
         Mark(float(np.interp(each, chance, totals)), each, f"{exact(100 * each)}%")
         for each in wanted
     ]
 
 
-def _risk_text(risk: float) -> str:
-    return "<0.1%" if risk < min(RISKS) else percent(risk, 1)
-
-
 def _chart(saved: Saved, effects: Sequence[_Effect], obstacle: str) -> RiskChart:
-    leading = sorted(effects, key=lambda each: -each.span)[:2]
+    def span(effect: _Effect) -> float:
+        """The size of a penalised effect says little, so it earns no place."""
+        penalised = saved.get("penalised", {}).get(effect.rule.name) or []
+        kept = effect.curve[~pd.Series(effect.values).isin(penalised)]
+        return float(np.ptp(kept)) if len(kept) else 0
+
+    leading = sorted(effects, key=span, reverse=True)[:2]
     sides = [
         each.choices or {exact(value): value for value in each.round_values(6)} for each in leading
     ]
     names = [each.rule.name for each in leading]
     rest = [each for each in (*saved["predictors"], *saved["strata"]) if each["name"] not in names]
-    tables = {}
+    tables, penalised = {}, np.zeros(0, bool)
     if leading:
         X = pd.DataFrame(product(*(each.values() for each in sides)), columns=names)
         X = X.join(pd.DataFrame({each["name"]: each["fill"] for each in rest}, X.index))
+        penalised = on_penalty(saved, X).any(axis=1).to_numpy()
         axes = [pd.Index(side, name=each.label) for side, each in zip(sides, leading, strict=True)]
         rows, columns = (*axes, pd.Index([""]))[:2]
         for horizon, chance in zip(saved["horizons"], risks(saved, X).T, strict=True):
@@ -228,7 +234,7 @@ def _chart(saved: Saved, effects: Sequence[_Effect], obstacle: str) -> RiskChart
                 words = f"Risk{by_horizon(horizon, saved['time_unit'])}"
                 tables[words] = pd.DataFrame(chance.reshape(len(rows), -1), rows, columns)
     others = {each["label"]: _usual(each) for each in rest}
-    return RiskChart(tables, others, obstacle, saved["event"])
+    return RiskChart(tables, others, obstacle, saved["event"], penalised)
 
 
 def _range(described: Saved) -> tuple[float, float]:

@@ -24,6 +24,9 @@ from survutil.report.style import (
     wrap,
 )
 
+PAPER = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
+POINTS_A_LETTER = 4.8
+
 
 def _rows(labels: Sequence[str], x: str, title: str, width: float) -> Axes:
     """Axes with a row for each name. Names are never cut: long ones stand above their rows."""
@@ -46,10 +49,9 @@ def _names_above(labels: Sequence[str], x: str, title: str, width: float) -> Axe
     height = (1.3 if title else 0.8) + len(names) * (0.26 + 0.15 * _most_lines(names))
     axes = panel(x, "", title, (width, height))
     axes.set(yticks=[], ylim=(len(names) - 0.6, -0.9))
-    paper = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
     for row, name in enumerate(names):
         text = axes.annotate(name, (0, row), (0, 6), ("axes fraction", "data"), "offset points")
-        text.set(va="bottom", size=8.5, bbox=paper, in_layout=False)
+        text.set(va="bottom", size=8.5, bbox=PAPER, in_layout=False)
     return axes
 
 
@@ -80,33 +82,56 @@ def intervals(
 
 
 class ForestRow(NamedTuple):
-    """A ratio with its `text`, and a second one to draw `beside` it. A reference has neither."""
+    """A ratio with its `text`, and a second one to draw `beside` it.
+
+    A reference has neither, and nor has a `heading`, which is "bold" or "italic".
+    """
 
     label: str
     text: str
     ratio: Estimate | None = None
     beside: Estimate | None = None
+    counts: str = ""
+    heading: str = ""
 
 
 def forest(rows: Sequence[ForestRow], x: str) -> Axes:
-    """Ratios on a log scale, with each row's text on the right."""
-    axes = _rows([row.label for row in rows], x, "", width=6.8)
+    """Ratios on a log scale, with each row's text and counts on the right."""
+    axes = _rows(["" if row.heading else row.label for row in rows], x, "", width=6.8)
     for at, row in enumerate(rows):
         if row.beside is not None:
             axes.plot(row.beside[1:], [at + 0.3] * 2, c=GREY, lw=0.9)
             axes.plot(row.beside.value, at + 0.3, "o", c=GREY, mfc="white", ms=3.5, mew=0.9)
-        if row.ratio is None:
+        if row.heading:
+            _heading(axes, row, at)
+        elif row.ratio is None:
             axes.plot(1, at, "s", c=INK, ms=3)
         else:
             axes.plot(row.ratio[1:], [at] * 2, c=BLUE)
             axes.plot(row.ratio.value, at, "o", c=BLUE, ms=5)
-    texts = axes.secondary_yaxis("right")
-    texts.set_yticks(range(len(rows)), [row.text for row in rows])
-    texts.tick_params(length=0)
-    texts.spines["right"].set_visible(False)
+    gap = 6.0
+    for texts in ([row.text for row in rows], [row.counts for row in rows]):
+        for at, (row, text) in enumerate(zip(rows, texts, strict=True)):
+            place = (1, at), (gap, 0), ("axes fraction", "data"), "offset points"
+            axes.annotate(text, *place, va="center", size=8.5, weight=_weight(row))
+        gap += 8 + POINTS_A_LETTER * max(map(len, texts), default=0)
     dashed(axes, x=1)
     log_axis(axes)
     return axes
+
+
+def _heading(axes: Axes, row: ForestRow, at: int) -> None:
+    """From the figure's left edge, so that a long one does not narrow the plot."""
+    text = axes.annotate(wrap(row.label, 46, 2), (0.01, at), xycoords=("figure fraction", "data"))
+    style = "italic" if row.heading == "italic" else "normal"
+    text.set(va="center", size=8.5, weight=_weight(row), style=style, bbox=PAPER, in_layout=False)
+    text.set_annotation_clip(False)
+    if at and row.heading == "bold":
+        axes.axhline(at - 0.55, c=GREY, lw=0.5)
+
+
+def _weight(row: ForestRow) -> str:
+    return "bold" if row.heading == "bold" else "normal"
 
 
 def model_intervals(

@@ -64,6 +64,11 @@ def tally(cohort: Cohort, groups: pd.Categorical) -> np.ndarray:
     return patients_by_level(with_gaps, cohort.groups).to_numpy()
 
 
+def known_values(column: pd.Series) -> pd.Categorical:
+    """A column as one group, so that `tally` counts its values and its gaps."""
+    return pd.Categorical.from_codes(np.where(column.isna(), -1, 0), ["known"])
+
+
 def hidden_levels(cohort: Cohort, name: str) -> list[str]:
     """The groups of `levels(cohort, name)` whose size no table may show."""
     groups = levels(cohort, name)

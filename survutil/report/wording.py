@@ -51,24 +51,42 @@ def percent(value: Quantity, digits: int = 0) -> str:
     return _written(value, lambda each: f"{each:z,.{digits}%}")
 
 
+def chance(risk: float, digits: int) -> str:
+    """A predicted risk as a percentage, which is never rounded to impossible or to certain."""
+    least = 10.0 ** -(digits + 2)
+    if risk < least:
+        return f"<{percent(least, digits)}"
+    return f">{percent(1 - least, digits)}" if risk > 1 - least else percent(risk, digits)
+
+
 def count(value: Quantity) -> str:
     return number(value, 0)
 
 
-def rounded(value: Quantity, decimals: int = 0) -> str:
-    """At most three significant digits, with no exponent and no whole digit lost.
+def rounded(value: Quantity, decimals: int | None = None) -> str:
+    """At most three significant digits, with no exponent and no whole digit lost; or `decimals`.
 
-    Four digits take no comma, so that a year prints as one. Zeros at the end are dropped,
-    except from the first `decimals` places.
+    Four digits take no comma, so that a year prints as one.
     """
 
     def write(each: float) -> str:
-        digits = 2 - math.floor(math.log10(abs(each))) if each else 0
-        text = f"{each:z{'' if abs(each) < 10_000 else ','}.{max(digits, 0)}f}"
-        whole, _, fraction = text.partition(".")
-        return f"{whole}.{fraction[:decimals]}{fraction[decimals:].rstrip('0')}".removesuffix(".")
+        digits = _decimals_for(each, significant=3) if decimals is None else decimals
+        text = f"{each:z{'' if abs(each) < 10_000 else ','}.{digits}f}"
+        return text.rstrip("0").removesuffix(".") if digits and decimals is None else text
 
     return _written(value, write)
+
+
+def shared_decimals(values: Iterable[float | None]) -> int:
+    """For numbers side by side: at most three significant digits of the largest, or two of any."""
+    sizes = [abs(each) for each in values if each and math.isfinite(each)] or [0]
+    needed = max(len(rounded(each).partition(".")[2]) for each in sizes)
+    useful = _decimals_for(max(sizes), significant=3), _decimals_for(min(sizes), significant=2)
+    return min(needed, max(useful))
+
+
+def _decimals_for(value: float, significant: int) -> int:
+    return max(significant - 1 - math.floor(math.log10(abs(value))), 0) if value else 0
 
 
 def exact(value: float) -> str:

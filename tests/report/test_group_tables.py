@@ -102,3 +102,37 @@ def test_new_patients_codes_take_the_names_in_levels(tmp_path):
     names = {"levels": {"arm": {1: "Drug", 2: "Placebo"}}}
     new = read_predictors(path, {"arm": ["Drug", "Placebo"]}, names)
     assert list(new.X["arm"]) == ["Placebo", "Drug", "Drug"]
+
+
+def test_a_number_with_gaps_has_a_row_for_them(frame, tmp_path):
+    cohort = load(frame.assign(age=frame["age"].mask(frame.index % 10 == 0)), tmp_path)
+    table = table_of(su.ratio_table(su.Cox(imputations=2).fit(cohort.X, cohort.y), cohort))
+    ages = table.filter(like="age", axis="index")
+    assert list(ages["Patients"]) == ["270", "30"]
+    assert ages["Events"].astype(int).sum() == cohort.events
+
+
+def test_a_ratio_with_no_estimate_gets_its_own_reason(frame, tmp_path):
+    cohort = load(frame.assign(e=frame["e"].mask(frame["arm"] == 3, 0)), tmp_path)
+    cohort = cohort.with_column("twice", 2 * cohort.X["age"])
+    words = su.in_words(su.fine_gray(su.Cox().fit(cohort.X, cohort.y), cohort))
+    assert "arm (3 against 1), because the “3” group had no events" in words
+    assert "twice, because the other predictors determined it" in words
+
+
+def test_the_figures_of_groups_count_them_and_hide_what_the_tables_do(frame, tmp_path, capsys):
+    cohort = load(frame, tmp_path)
+    su.show_flow(cohort, su.levels(cohort, "arm"))
+    assert "3. Patients: 80. Events: hidden" in capsys.readouterr().out
+    cohort = load(frame.query("arm < 3"), tmp_path)
+    cox = su.Cox().fit(cohort.X, cohort.y)
+    _, picture = exhibits(su.subgroup_effects(cox, cohort, "arm", ["smoker"]), "")
+    drawn = [text.get_text() for text in picture.panels[0].texts]
+    events = frame.groupby("arm")["e"].sum()
+    assert table_of(su.ratio_table(cox, cohort)).loc["arm: 2", "Adjusted ratio"] in drawn
+    assert drawn[-5:] == [
+        "Events/patients",
+        f"{events[2]}/100 vs {events[1]}/120",
+        "",
+        *["hidden"] * 2,
+    ]

@@ -9,6 +9,7 @@ from survutil.datasets.embedded import NCCTG, ROTTERDAM
 from survutil.report import plots
 from survutil.report.names import subgroup_words
 from survutil.report.style import wrap
+from survutil.report.wording import rounded, shared_decimals
 
 LONG = (
     "Highest serum creatinine in the first {} days after the operation, by the central laboratory"
@@ -49,13 +50,15 @@ def test_a_label_for_a_table_is_fitted_to_a_sentence():
         "c": "eGFR (ml/min)",
         "d": "Blood pressure (systolic)",
         "e": "Blood pressure (diastolic)",
+        "f": "Differentiation",
     }
-    frame = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (50, 6)), columns=[*labels, "t"])
+    frame = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (50, 7)), columns=[*labels, "t"])
     cohort = su.read_cohort(
         frame.assign(died=1), time="t", event="died", predictors=list(labels), labels=labels
     )
     assert su.spoken(cohort, labels) == (
-        "age, Karnofsky score, eGFR, blood pressure (systolic) and blood pressure (diastolic)"
+        "age, Karnofsky score, eGFR, blood pressure (systolic), blood pressure (diastolic) and "
+        "differentiation"
     )
 
 
@@ -75,3 +78,11 @@ def test_a_cut_title_keeps_its_end_and_its_width():
     assert lines[-1].startswith("…")
     assert lines[-1].endswith("30")
     assert [len(line) for line in lines[:-1]] == [10, 10]
+
+
+@pytest.mark.parametrize(
+    ("values", "written"),
+    [((63.5, 56.25, 71), "63.5 (56.2 to 71.0)"), ((21, 9.63, 39.1), "21.0 (9.6 to 39.1)")],
+)
+def test_numbers_side_by_side_share_their_decimals(values, written):
+    assert rounded(values, shared_decimals(values)) == written

@@ -90,6 +90,19 @@ def test_a_chart_of_risks_stands_in(design, reason):
     assert table.iloc[1, 0] == pytest.approx(risks(saved, pd.DataFrame([patient]))[0, -1])
 
 
+def test_a_penalised_level_earns_no_place_in_the_chart_and_is_marked_in_it():
+    saved = json.loads((Path(__file__).parent / "example-model.json").read_bytes())
+    saved["causes"][0]["coefficients"][1] = -9
+    saved["causes"][1]["coefficients"][0] = 0.1
+    chart = su.nomogram(saved | {"penalised": {"arm": ["B"]}})
+    (picture,) = exhibits(chart, "")
+    table = next(iter(chart.tables.values()))
+    assert table.columns.name == saved["predictors"][1]["label"]
+    marked = [text.get_text().endswith("†") for text in picture.panels[0].texts]
+    assert marked == [False, True] * len(table)
+    assert "Firth" in picture.caption
+
+
 @pytest.mark.parametrize("file", ["example-model.json", "released_model/model.json"])
 def test_earlier_model_files_can_be_drawn(file):
     found = su.nomogram(json.loads((Path(__file__).parent / file).read_bytes()))

@@ -34,6 +34,8 @@ STYLES = {
     "Bibliography": (10, 0, 4, 1.15),
 }
 UNNUMBERED = ("Caption", "Figure Caption", "Figure", "Table Text", "Table Note", "Footer")
+# Advice, and notes on how a file was read, name a parameter as the command line does.
+_PARAMETER = re.compile(r"`([a-z_]+)`")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -101,10 +103,13 @@ def add_sentences(paragraph: Any, sentences: Iterable[Mapping[str, Any]]) -> Non
     for each in sentences:
         if paragraph.runs:
             paragraph.add_run(" ")
+        text = each["text"]
+        if each.get("gap") or each.get("kind") == "Method":
+            text = _PARAMETER.sub(r"“\1”", text)
         if each.get("gap"):
-            add_gap(paragraph, each["text"])
+            add_gap(paragraph, text)
         else:
-            paragraph.add_run(legal(each["text"]))
+            paragraph.add_run(legal(text))
 
 
 def add_gap(paragraph: Any, text: str) -> None:

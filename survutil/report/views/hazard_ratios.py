@@ -15,7 +15,7 @@ from survutil.evaluation.tables import EstimateTable
 from survutil.report import plots, privacy
 from survutil.report.asides import Advice
 from survutil.report.exhibits import Exhibit, Table
-from survutil.report.names import level_words, phrase
+from survutil.report.names import level_words, phrase, was
 from survutil.report.style import figure_of, styled
 from survutil.report.views.forms import exhibits, recorded, sentences
 from survutil.report.wording import count, exact, listed, number, p_cell, p_value, rounded
@@ -24,6 +24,7 @@ PENALISED = "† Finite only by Firth's penalty, with a profile likelihood inter
 REASONS = {
     "constant": "the patients who were at risk together never differed in it",
     "redundant": "the other predictors determined it, so their effects could not be told apart",
+    "infinite": "the ratio would have been zero or infinite, and this model has no penalty",
 }
 COMPETING = {
     "flat": "The competing events were too few for a model of their own, so their hazard was taken "
@@ -227,8 +228,10 @@ def _causes(ratios: EstimateTable, keys: list[str]) -> list[str]:
         category = ratios.cohort is None or predictor in ratios.cohort.categorical
         if (own[0].value, own[0].versus) == ("yes", "no") and len(own) == 1:
             having.append(more or noun)
-        elif own[0].kind == "spline" or (own[0].kind == "levels" and (category or not more)):
-            comparisons.append(f"when {noun} was {_compared_values(ratios, own)}")
+        elif own[0].kind == "spline":
+            comparisons.append(f"at a value of {_compared_values(ratios, own)} for {noun}")
+        elif own[0].kind == "levels" and (category or not more):
+            comparisons.append(f"when {noun} {was(noun)} {_compared_values(ratios, own)}")
         elif more:
             having.append(more)
         else:

@@ -13,7 +13,7 @@ from survutil.report.exhibits import Exhibit, Picture
 from survutil.report.nomogram import Mark, Nomogram, RiskChart, Ruler
 from survutil.report.style import BLUE, GREY, INK, panel, wrap
 from survutil.report.views.forms import exhibits, recorded, sentences
-from survutil.report.wording import exact, percent, rounded
+from survutil.report.wording import chance, exact, rounded
 
 WIDTH, LINE = 7.2, 0.15
 # In hundredths of a ruler's length: the width of a letter, and the gap between two labels.
@@ -54,8 +54,10 @@ def _chart_exhibits(chart: RiskChart, caption: str) -> Iterator[Exhibit]:
             for name, each in chart.others.items()
         ]
         notes.append(f"The others are held at their usual values: {'; '.join(held)}.")
+    if chart.penalised.any():
+        notes.append("† Very uncertain: the risk rests on Firth's penalty.")
     top = max(table.to_numpy().max() for table in chart.tables.values())
-    panels = [_grid(table, title, top) for title, table in chart.tables.items()]
+    panels = [_grid(table, title, top, chart.penalised) for title, table in chart.tables.items()]
     yield Picture(panels, " ".join(notes), "A grid of predicted risks, darker where higher.")
 
 
@@ -128,18 +130,24 @@ def _tiers(marks: Sequence[Mark], at: np.ndarray) -> Iterator[tuple[float, float
             yield x, middle, mark.text, tier
 
 
-def _grid(table: pd.DataFrame, title: str, top: float) -> Axes:
+def _grid(table: pd.DataFrame, title: str, top: float, penalised: np.ndarray) -> Axes:
     rows, columns = table.shape
-    size = max(3.5, 1.3 + 0.42 * columns), 1.3 + 0.3 * rows
+    across, down = _letters(table.columns, 30 // columns + 2), _letters(table.index, 14)
+    size = max(3.5, 0.7 + columns * max(0.45, 0.068 * across)), 1.3 + 0.3 * rows
     axes = panel(str(table.columns.name or ""), str(table.index.name), title, size)
     axes.pcolormesh(table.to_numpy(), cmap="Blues", vmin=0, vmax=top, edgecolors="white")
     for (row, column), risk in np.ndenumerate(table.to_numpy()):
-        shade, text = "white" if risk > 0.6 * top else INK, percent(risk, 1 if top < 0.2 else 0)
+        shade, text = "white" if risk > 0.6 * top else INK, chance(risk, 1 if top < 0.2 else 0)
+        if penalised[row * columns + column]:
+            text += " †"
         axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", c=shade, size=8)
-    axes.set_xticks(
-        np.arange(columns) + 0.5, [wrap(each, 30 // columns + 2) for each in table], size=8
-    )
-    axes.set_yticks(np.arange(rows) + 0.5, [wrap(each, 14) for each in table.index], size=8)
+    axes.set_xticks(np.arange(columns) + 0.5, [wrap(each, across) for each in table], size=8)
+    axes.set_yticks(np.arange(rows) + 0.5, [wrap(each, down) for each in table.index], size=8)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     return axes
+
+
+def _letters(labels: pd.Index, usual: int) -> int:
+    """The width of a line that breaks no word of an ordinary length."""
+    return max([usual, *(min(len(word), 20) for each in labels for word in each.split())])

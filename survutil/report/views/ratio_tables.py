@@ -11,10 +11,10 @@ from survutil.evaluation.ratio_tables import SIDES, RatioTable
 from survutil.report import plots
 from survutil.report.exhibits import Exhibit, Picture, Table
 from survutil.report.names import spoken
-from survutil.report.privacy import shown_count
+from survutil.report.privacy import known_values, shown_count
 from survutil.report.views.counts import MISSING, hiding_note, level_counts
 from survutil.report.views.forms import exhibits, recorded, sentences
-from survutil.report.views.hazard_ratios import PENALISED, contrast_label, directions
+from survutil.report.views.hazard_ratios import PENALISED, REASONS, contrast_label, directions
 from survutil.report.wording import count, listed, number, p_cell
 
 REFERENCE = "1 (reference)"
@@ -66,13 +66,22 @@ def _sentences(table: RatioTable) -> Iterator[str]:
     if lost := [_spoken_ratio(table, key) for key in table.index[alone & (low <= 1) & (high >= 1)]]:
         subject = "ratios for {} were" if lost[1:] else "ratio for {} was"
         yield f"The {subject.format(listed(lost))} clear only before adjustment."
-    if unknown := [contrast_label(table, key) for key in table.index[low.isna()]]:
-        yield f"There was no adjusted estimate for {listed(unknown)}."
-        yield (
-            "Either a level had no events, or the other predictors determined it."
-            if table.kind == "subdistribution"
-            else "Either those at risk never differed in it, or the other predictors determined it."
-        )
+    unknown: dict[str, list[str]] = {}
+    for key in table.index[low.isna()]:
+        unknown.setdefault(_why_unknown(table, key), []).append(_spoken_ratio(table, key))
+    for reason, names in unknown.items():
+        yield f"There was no adjusted estimate for {listed(names)}, because {reason}."
+
+
+def _why_unknown(table: RatioTable, key: str) -> str:
+    """A level is said to have no events only if the table shows that."""
+    cohort, contrast, reason = table.cohort, table.contrasts[key], table.reason(key)
+    if reason == "infinite" and contrast.kind == "levels":
+        events = level_counts(cohort, levels(cohort, contrast.predictor))["Events"]
+        for level in (contrast.versus, contrast.value):
+            if events.iloc[:-1].get(level) == "0":
+                return f"the “{level}” group had no events"
+    return REASONS[reason]
 
 
 @recorded.register
@@ -106,17 +115,19 @@ def _lines(table: RatioTable, name: str) -> Iterator[Line]:
     cohort = table.cohort
     own = {key: each for key, each in table.contrasts.items() if each.predictor == name}
     first = next(iter(own))
-    if own[first].kind != "levels":
+    if own[first].kind == "levels":
+        counts = level_counts(cohort, levels(cohort, name))
+        keys = {each.value: key for key, each in own.items()}
+        for level, (patients, events) in counts.iloc[:-1].iterrows():
+            key, label = keys.get(level), f"{cohort.label(name)}: {level}"
+            yield Line(label, patients, events, key, "" if key else REFERENCE)
+    elif cohort.X[name].isna().any():
+        counts = level_counts(cohort, known_values(cohort.X[name]))
+        patients, events = counts.iloc[0]
+        yield Line(contrast_label(table, first), patients, events, first)
+    else:
         everyone = count(cohort.patients), shown_count(cohort.events, cohort.min_cell)
         yield Line(contrast_label(table, first), *everyone, first)
-        return
-    counts = level_counts(cohort, levels(cohort, name))
-    keys = {each.value: key for key, each in own.items()}
-    for level, (patients, events) in counts.iloc[:-1].iterrows():
-        key = keys.get(level)
-        yield Line(
-            f"{cohort.label(name)}: {level}", patients, events, key, "" if key else REFERENCE
-        )
     if cohort.X[name].isna().any():
         patients, events = counts.iloc[-1]
         yield Line(f"{cohort.label(name)}: {MISSING} (imputed)", patients, events, None)
@@ -176,5 +187,7 @@ def _forest(table: RatioTable, lines: list[Line]) -> Picture:
     caption = f"{name}s for {table.cohort.event_name}, with 95% confidence intervals."
     if crude:
         caption += " Adjusted ratios are solid and printed; unadjusted ones are hollow."
+    if table["adjusted.separated"].any():
+        caption += f" {PENALISED}"
     alt = "Forest plot of the ratios in the table before it."
     return Picture([plots.forest(rows, f"{name} (log scale)")], caption, alt)
