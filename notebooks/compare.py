@@ -300,15 +300,15 @@ else:
         cohort.label(name) for name in subdistribution.censored_by
     ]
     su.show(subdistribution)
-    if censored_by:
-        su.say(
-            f"Its weights allowed for follow-up that varied with {su.spoken(cohort, censored_by)}."
-        )
     has_effect = compared and not subdistribution.empty
     su.say(
         effect_sentence(subdistribution, compared) if has_effect else "",
         su.in_words(subdistribution),
     )
+    if censored_by:
+        su.say(
+            f"The model's weights allowed for follow-up that varied with {su.spoken(cohort, censored_by)}."
+        )
 
 # %% [markdown] journal_title="Subgroups" tags=["subgroups"]
 # (compare-subgroups)=

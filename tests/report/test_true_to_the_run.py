@@ -87,3 +87,14 @@ def test_a_wide_table_gets_a_landscape_page(columns, turned):
     add_exhibits(document, [table, table, table | {"rows": [["", "n"], ["all", "9"]]}])
     assert [page.page_width > page.page_height for page in document.sections] == turned
     assert min(column.width.pt for column in document.tables[0].columns) > 60
+
+
+def test_the_rule_for_the_final_model_promises_no_unpenalised_fit():
+    choice = su.choose_final(patients(np.arange(1, 41), 1))
+    assert "Cox given at least 2 events for 1 coefficient, and otherwise the LASSO" in said(choice)
+
+
+def test_a_parameter_is_quoted_in_word_and_a_users_text_is_not_touched():
+    paragraph = word.new_document("Title").add_paragraph()
+    word.add_sentences(paragraph, [{"text": "Set `landmark`.", "gap": True}, {"text": "`arm`"}])
+    assert paragraph.text == "[Author: Set “landmark”.] `arm`"
