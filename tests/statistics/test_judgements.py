@@ -190,7 +190,7 @@ def test_a_fault_at_an_early_horizon_is_said_and_recorded():
     table = su.calibration(judge(patients.cohort(), chances, [2.0, 5.0]))
     words, values = su.in_words(table), entries("test", table)
     assert words.startswith("The observed risk in the held-out validation cohort")
-    assert "There, the risks by 2 years from Cox were too low overall" in words
+    assert "The risks by 2 years from Cox were too low overall" in words
     assert "clearly departed" not in words
     assert values["test.too_low"] == values["test.too_low.2"] == ["Cox"]
 
