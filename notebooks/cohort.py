@@ -218,7 +218,7 @@ su.show(
 # %%
 if competing:
     su.say(
-        f"In the whole cohort, the cumulative incidence of {cohort.event_name}{when} was {percent(observed[last].value, 1)}.",
+        f"In the development cohort, the cumulative incidence of {cohort.event_name}{when} was {percent(observed[last].value, 1)}.",
         f"With competing events censored, 1 − Kaplan-Meier would have given {percent(kaplan_meier[last].value, 1)}.",
         Aside("Every absolute risk here is a cumulative incidence."),
     )

@@ -130,7 +130,7 @@ def _hold_out(cohort: Cohort, name: str, chosen: Sequence[str] | None) -> tuple[
         rule += ", with the other rows of those patients"
     if held.all() or not held.any():
         raise InputError(f"`validate_by`: {name!r} ({rule}) leaves one side with no patients.")
-    words = f"{cohort.label(name)} is {rule}"
+    words = f"{cohort.label(name)} was {rule}"
     external = replace(cohort.take(held), notes=(f"The held-out rows were those where {words}.",))
     development = cohort.exclude(held, f"{HELD_OUT}, as {words}")
     return pooled_again(*_with_known_levels(development, external))

@@ -18,7 +18,7 @@ def _choice(choice: FinalChoice) -> Iterator[Method]:
         need = f"at least {count(choice.needed)} events for {counted(choice.terms, 'coefficient')}"
         if choice.terms > MAX_TERMS:
             need = f"at most {count(MAX_TERMS)} coefficients"
-        text += f", by a rule fixed in advance: Cox given {need}, and otherwise the LASSO"
+        text += f", by a rule fixed in advance: Cox needed {need}, failing which the LASSO was used"
     yield method("regression", f"{text}.")
 
 

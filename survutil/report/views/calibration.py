@@ -151,7 +151,8 @@ def verdict_sentences(table: Calibration, summary: bool = False) -> Iterator[str
             "calibration slope nor observed over expected clearly departed from 1 for "
             f"{only or 'any model'}."
         )
-        yield Aside(text) if summary and not faults else text
+        # A summary goes on to give both figures for the last horizon.
+        yield Aside(text) if summary and (not faults or sound == scores.horizons[-1:]) else text
 
 
 def _against_null(
