@@ -806,7 +806,7 @@ su.say(
 # The true scores of each fitted model come from 20,000 new patients. Horizons are two and five years, and a warning at either counts.
 # A width of 1 is just what an interval needs. The warnings "in validation" are about each patient's true risk. Each warning is also tried on a cohort made to deserve it.
 #
-# A whole report is slow to repeat, so this page runs only a few. `make error-rates` runs 1,000 of each kind.
+# A whole report is slow to repeat, so this page runs only a few. `make error-rates` runs 1,000 of each kind, and the manual's Methods page has its results.
 
 # %%
 planned = trials(cohorts, seed)
