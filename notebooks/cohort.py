@@ -144,9 +144,8 @@ unpenalised = cohort.find("always", always)
 results["final"] = choice = su.choose_final(
     cohort, final, models, encoder, unpenalised, strata_columns
 )
-regression = regressions(
-    su.Cox(strata=strata_columns, encoder=encoder, random_state=seed), choice.model, unpenalised
-)
+plain = su.Cox(strata=strata_columns, encoder=encoder, random_state=seed)
+regression = regressions(plain, cohort, choice.model, unpenalised)
 subject = SUBJECTS[choice.model]
 working_title(
     f"Development and {'' if external else 'internal '}validation of a model to predict {cohort.event_name}"
@@ -706,7 +705,7 @@ su.say(
 # ## Our choices
 #
 # - **Cox models** use Efron's ties, and the LASSO Breslow's. A spline is a restricted cubic with up to four knots, placed on the training rows. A column with zeros among the development patients enters a logarithm as log(1 + x).
-# - **Gaps.** A patient who is being scored has each gap predicted from their other predictors, never from their outcome. So do the training rows of every model but Cox, which imputes them five times in each fold and resample. With over 300 terms, the median or the commonest level serves.
+# - **Gaps.** A patient who is being scored has each gap predicted from their other predictors, never from their outcome. So do the training rows of every model but Cox, which imputes them two to five times in each fold and resample. With over 300 terms, the median or the commonest level serves.
 # - **The LASSO** chooses its penalty, and **boosting** and **DeepSurv** their stopping points, inside each training fold.
 # - **Trees** have leaves of at least 15 patients, and cut each number between at most 128 bins. The forest chooses its splits on at most 64 bins of time, and draws at most about 30,000 rows for a tree.
 # - **Censoring** may depend on the predictors. Where it clearly does, scores are weighted within groups that were followed alike. It is assumed to say nothing more about a patient's outlook than the predictors do.

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.base import clone
 
+from survutil.data.cohort import Cohort
 from survutil.models.base import SurvivalModel
 from survutil.models.cox import FEWEST_IMPUTATIONS, Cox
 from survutil.models.linear import Lasso, Signature
+
+MOST_ADDED_VARIANCE = 0.08
 
 
 def suited_repeats(rows: int) -> int:
@@ -15,15 +18,24 @@ def suited_repeats(rows: int) -> int:
     return int(np.clip(12_000 // rows, 2 if rows < 50_000 else 1, 10))
 
 
+def suited_imputations(cohort: Cohort) -> int:
+    """Imputations in a fold or a resample, which needs no standard errors: from 2 to 5.
+
+    With m of them, chance adds about the share of incomplete rows, over m, to a fit's variance.
+    """
+    incomplete = cohort.X.isna().any(axis=1).mean()
+    return int(np.clip(np.ceil(incomplete / MOST_ADDED_VARIANCE), 2, FEWEST_IMPUTATIONS))
+
+
 def regressions(
-    cox: Cox, final: str = "cox", always: Sequence[str] = ()
+    cox: Cox, cohort: Cohort, final: str = "cox", always: Sequence[str] = ()
 ) -> dict[str, SurvivalModel]:
     """Unfitted models to refit in folds: this Cox model, the same with splines, and the LASSO.
 
     A `final` LASSO takes the strata too. If it has predictors that it must `always` keep, a model
     of that name has those alone.
     """
-    plain = clone(cox).set_params(imputations=FEWEST_IMPUTATIONS)
+    plain = clone(cox).set_params(imputations=suited_imputations(cohort))
     models: dict[str, SurvivalModel] = {
         "cox": plain,
         "cox_spline": clone(plain).set_params(encoder__splines=True),

@@ -139,7 +139,7 @@ def _fitted(cohort: Cohort, seed: int) -> Cox:
 
 
 def _cross_validated(cox: Cox, cohort: Cohort, rivals: list[str]) -> Evaluation:
-    models = {name: regressions(cox)[name] for name in ["cox", *rivals]}
+    models = {name: regressions(cox, cohort)[name] for name in ["cox", *rivals]}
     scheme = {"repeats": suited_repeats(cohort.n), "seed": cox.random_state}
     return cross_validate(models, cohort, HORIZONS, **scheme)
 

@@ -14,6 +14,7 @@ from survutil.datasets import scenarios
 from survutil.evaluation import metrics
 from survutil.evaluation.calibration import calibration_curve
 from survutil.evaluation.comparison import NULL, Evaluation, Fold, Prediction
+from survutil.evaluation.defaults import regressions
 from survutil.evaluation.error_rates import Finding, Trial, error_rates, run_trial
 from survutil.evaluation.horizons import reaches
 from survutil.evaluation.incidence import Censoring, cumulative_incidence, risk_influence
@@ -191,7 +192,7 @@ def test_a_fault_at_an_early_horizon_is_said_and_recorded():
     words, values = su.in_words(table), entries("test", table)
     assert words.startswith("The observed risk in the held-out validation cohort")
     assert "The risks by 2 years from Cox were too low overall" in words
-    assert "clearly departed" not in words
+    assert "For the risk by 5 years, neither the calibration slope" in words
     assert values["test.too_low"] == values["test.too_low.2"] == ["Cox"]
 
 
@@ -213,6 +214,13 @@ def test_both_assumptions_share_one_allowance_for_chance():
 )
 def test_a_limit_never_reads_as_the_null_that_it_misses(estimate, null, text):
     assert su.number(su.Estimate(*estimate), null=null) == text
+
+
+@pytest.mark.parametrize(("gaps", "imputations"), [(0, 2), (10, 2), (20, 3), (40, 5), (90, 5)])
+def test_a_fold_has_more_imputations_the_more_rows_have_gaps(simulate, gaps, imputations):
+    cohort = simulate(100, 0)
+    cohort = cohort.with_column("x0", cohort.X["x0"].mask(np.arange(100) < gaps))
+    assert regressions(su.Cox(encoder=su.Encoder()), cohort)["cox"].imputations == imputations
 
 
 def test_the_gaps_scenario_loses_two_values_in_five():
