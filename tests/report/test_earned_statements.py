@@ -15,7 +15,7 @@ from survutil.report import privacy
 from survutil.report.asides import Passage, for_manuscript
 from survutil.report.model_file import risks
 from survutil.report.predict import predict_file
-from survutil.report.views.calibration import verdict_sentences
+from survutil.report.views.calibration import calibration_figures, verdict_sentences
 from survutil.report.views.scores import left_out
 
 
@@ -80,11 +80,12 @@ def test_a_backwards_model_is_called_backwards_and_harmful():
 def test_an_abstract_gives_its_verdicts_at_every_horizon():
     scores = judge(simulate(), [2.0, 5.0])
     scores.folds[0].predictions["cox"].incidence[:, 0] = 0.9 + scores.cohort.X["x"] / 100
-    summary = Passage(verdict_sentences(su.calibration(scores), summary=True))
+    table = su.calibration(scores)
+    summary = Passage([*verdict_sentences(table, summary=True), calibration_figures(table, "cox")])
     words = " ".join(each["text"] for each in for_manuscript(summary))
     assert "clearly beat giving everyone the same risk by 5 years, but did clearly worse" in words
     assert "risks by 2 years from Cox were too high" in words
-    assert "For the risk by 5 years, neither" in words
+    assert "For the risk by 5 years, Cox had a calibration slope of" in words
 
 
 def test_a_risk_that_leaves_patients_out_is_set_beside_the_whole_curve():

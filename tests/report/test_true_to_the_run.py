@@ -91,7 +91,7 @@ def test_a_wide_table_gets_a_landscape_page(columns, turned):
 
 def test_the_rule_for_the_final_model_promises_no_unpenalised_fit():
     choice = su.choose_final(patients(np.arange(1, 41), 1))
-    assert "Cox given at least 2 events for 1 coefficient, and otherwise the LASSO" in said(choice)
+    assert "Cox needed at least 2 events for 1 coefficient, failing which" in said(choice)
 
 
 def test_a_parameter_is_quoted_in_word_and_a_users_text_is_not_touched():
